@@ -1,0 +1,65 @@
+"""Tell what is wrong with a machine from its vibration.
+
+Names load on first use, so that diagnosing never pays for importing the training libraries.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ddcnn.analysis import analyze
+    from ddcnn.data import Dataset, read_dataset
+    from ddcnn.errors import InputError
+    from ddcnn.evaluation import Evaluation, evaluate
+    from ddcnn.io import read
+    from ddcnn.model import Diagnosis, Model, load
+    from ddcnn.recording import Bearing, Recording
+    from ddcnn.training import train
+    from ddcnn.training.estimator import DdCNNClassifier
+
+__version__ = "0.1.0"
+__all__ = [
+    "Bearing",
+    "Dataset",
+    "DdCNNClassifier",
+    "Diagnosis",
+    "Evaluation",
+    "InputError",
+    "Model",
+    "Recording",
+    "analyze",
+    "evaluate",
+    "load",
+    "read",
+    "read_dataset",
+    "train",
+]
+
+_HOMES = {
+    "Bearing": "recording",
+    "Dataset": "data",
+    "DdCNNClassifier": "training.estimator",
+    "Diagnosis": "model",
+    "Evaluation": "evaluation",
+    "InputError": "errors",
+    "Model": "model",
+    "Recording": "recording",
+    "analyze": "analysis",
+    "evaluate": "evaluation",
+    "load": "model",
+    "read": "io",
+    "read_dataset": "data",
+    "train": "training",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "nn":
+        return import_module("ddcnn.nn")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ddcnn' has no attribute {name!r}")
+    return getattr(import_module(f"ddcnn.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
