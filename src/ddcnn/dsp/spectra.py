@@ -1,0 +1,47 @@
+"""Spectra and resampling. Time is on the last axis."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy import fft
+
+TINY = 1e-30  # keeps the logarithm of silence finite
+
+
+@lru_cache(maxsize=16)
+def _taper(length: int) -> np.ndarray:
+    """A Tukey window with 5% ramps, scaled so that the squared spectrum sums to the mean square."""
+    position = (np.arange(length) + 0.5) / length
+    ramp = np.minimum(np.minimum(position, 1 - position) / 0.05, 1)
+    taper = np.sin(np.pi / 2 * ramp) ** 2
+    return (taper * np.sqrt(2 / (length * np.sum(taper**2)))).astype(np.float32)
+
+
+def tapered_fft(samples: np.ndarray) -> np.ndarray:
+    """One-sided spectrum whose squared magnitudes sum to the signal's mean square.
+
+    Bin k lies at k * sample_rate / n Hz. The taper keeps strong tones out of quiet bands.
+    """
+    return fft.rfft(samples * _taper(samples.shape[-1]), overwrite_x=True)
+
+
+@lru_cache(maxsize=64)
+def band_edges(n_bins: int, bands: int, *, least: int = 4) -> np.ndarray:
+    """Bin edges of at most `bands` equal bands, each at least `least` bins wide, without DC."""
+    count = max(1, min(bands, (n_bins - 1) // least))
+    return np.linspace(1, n_bins, count + 1).round().astype(int)
+
+
+def band_levels(power: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The power between each pair of bin `edges`, in dB."""
+    return 10 * np.log10(np.add.reduceat(power[..., : edges[-1]], edges[:-1], axis=-1) + TINY)
+
+
+def resample(samples: np.ndarray, length: int) -> np.ndarray:
+    """The same span of time in fewer samples, with all above the new Nyquist frequency removed.
+
+    It works on the cosine transform, whose mirrored ends add no step where the signal was cut.
+    """
+    if samples.shape[-1] == length:
+        return samples
+    return fft.idct(fft.dct(samples, norm="forward")[..., :length], norm="forward")

@@ -1,0 +1,172 @@
+"""From recordings to the windows that a model decides on. Training and diagnosis both cut here."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ddcnn import units
+from ddcnn.dsp.spectra import resample, tapered_fft
+from ddcnn.errors import InputError
+from ddcnn.recording import Recording, same_rate, unnamed
+
+LARGEST_SAMPLE = 1e12  # above any physical unit, and low enough that its power fits float32
+
+
+@dataclass(frozen=True, eq=False)
+class Windows:
+    """Equal spans of signal. `rpm` and `orders` (bpfi, bpfo, bsf, ftf) are NaN where unknown."""
+
+    samples: np.ndarray  # (n_windows, n_channels, length)
+    sample_rate: float
+    start: np.ndarray  # seconds
+    rpm: np.ndarray
+    orders: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "Windows":
+        parts = self.start[rows], self.rpm[rows], self.orders[rows]
+        return Windows(self.samples[rows], self.sample_rate, *parts)
+
+    @classmethod
+    def join(cls, parts: Sequence["Windows"]) -> "Windows":
+        names = "samples", "start", "rpm", "orders"
+        arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        return cls(sample_rate=parts[0].sample_rate, **arrays)
+
+    def batches(self, values: int = 1 << 19) -> list["Windows"]:
+        """Slices small enough for their intermediate arrays to stay in the processor's cache."""
+        size = max(1, values // (self.samples.shape[1] * self.samples.shape[2]))
+        return [self[first : first + size] for first in range(0, len(self), size)]
+
+    @cached_property
+    def centred(self) -> np.ndarray:
+        return self.samples - self.samples.mean(axis=-1, keepdims=True)
+
+    @cached_property
+    def rms(self) -> np.ndarray:
+        return np.sqrt(np.vecdot(self.centred, self.centred) / self.samples.shape[-1])
+
+    @cached_property
+    def fft(self) -> np.ndarray:
+        return tapered_fft(self.centred)
+
+    @cached_property
+    def power(self) -> np.ndarray:
+        return np.square(np.abs(self.fft))
+
+    def fingerprints(self) -> list[int]:
+        """A hash of each window, by which a model recognises its own training data."""
+        thinned = self.samples[:, :, :: max(1, self.samples.shape[-1] // 256)]
+        return [int(hashlib.sha256(each.tobytes()).hexdigest()[:15], 16) for each in thinned]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The signal that a model takes: its rate in Hz, channels, units, and samples per window."""
+
+    sample_rate: float
+    channels: tuple[str, ...]
+    units: tuple[str | None, ...]
+    length: int
+
+    @property
+    def window(self) -> float:
+        return self.length / self.sample_rate
+
+    def span(self, sample_rate: float) -> int:
+        """How many samples at another rate make one window."""
+        if same_rate(sample_rate, self.sample_rate):
+            return self.length
+        return round(self.window * sample_rate)
+
+    def select(self, recording: Recording) -> np.ndarray:
+        """The recording's samples, in this layout's channel order and units."""
+        if self.span(recording.sample_rate) < self.length:
+            raise InputError(
+                f"{recording.source}: its sample rate of {recording.sample_rate:g} Hz is below the "
+                f"model's {self.sample_rate:g} Hz. Record faster, or train a model at this rate."
+            )
+        rows = self._rows(recording)
+        samples = recording.samples
+        if rows != list(range(len(samples))):
+            samples = samples[rows]
+        try:
+            factors = [
+                units.factor(have, want) if (have := recording.units[row]) and want else 1.0
+                for row, want in zip(rows, self.units, strict=True)
+            ]
+        except InputError as error:
+            raise InputError(f"{recording.source} does not suit the model. {error}") from error
+        if any(factor != 1 for factor in factors):
+            samples = samples * np.array(factors, np.float32)[:, None]
+        return samples
+
+    def _rows(self, recording: Recording) -> list[int]:
+        have = [name.casefold() for name in recording.channels]
+        missing = [name for name in self.channels if name.casefold() not in have]
+        if len(have) == len(self.channels) and (
+            unnamed(self.channels) or unnamed(recording.channels) or recording.channels == self.channels
+        ):
+            return list(range(len(have)))
+        if not missing and not unnamed(self.channels):
+            return [have.index(name.casefold()) for name in self.channels]
+        problem = (
+            f"it has {len(have)} channels, and the model takes {len(self.channels)}"
+            if unnamed(self.channels) or unnamed(recording.channels)
+            else f"channel {', '.join(missing)} is missing"
+        )
+        raise InputError(
+            f"{recording.source}: {problem}. The model takes {', '.join(self.channels)}; the "
+            f"recording has {', '.join(recording.channels)}. Choose with channels (--channels)."
+        )
+
+
+class Cutter:
+    """Cuts consecutive blocks into windows, the same however the signal was split into blocks.
+
+    No window spans a gap. A faster signal is resampled window by window.
+    """
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self._rest = np.empty((len(layout.channels), 0), np.float32)
+        self._seconds = 0.0
+        self._span = layout.length
+
+    def push(self, block: Recording) -> Windows:
+        samples = self.layout.select(block)
+        self._refuse_non_finite(block, samples)
+        span, rate = self.layout.span(block.sample_rate), block.sample_rate
+        pieces, starts = [], []
+        for first, last in block.runs:
+            run = samples[:, first:last]
+            if self._rest.size and first == 0 and 0 not in block.gaps and span == self._span:
+                first -= self._rest.shape[1]
+                run = np.concatenate([self._rest, run], axis=1)
+            count = run.shape[1] // span
+            pieces.append(run[:, : count * span].reshape(len(run), count, span).swapaxes(0, 1))
+            starts.append(self._seconds + (first + span * np.arange(count)) / rate)
+            self._rest = run[:, count * span :].copy()
+        self._seconds, self._span = self._seconds + block.duration, span
+        cut = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+        return Windows(
+            resample(cut, self.layout.length),
+            self.layout.sample_rate,
+            np.concatenate(starts).round(6),
+            np.full(len(cut), np.nan if block.rpm is None else block.rpm),
+            np.full((len(cut), 4), astuple(block.bearing) if block.bearing else np.nan),
+        )
+
+    def _refuse_non_finite(self, block: Recording, samples: np.ndarray) -> None:
+        if not -LARGEST_SAMPLE < samples.min() <= samples.max() < LARGEST_SAMPLE:
+            index, row = np.argwhere(~(np.abs(samples.T) < LARGEST_SAMPLE))[0]
+            value = "NaN" if np.isnan(samples[row, index]) else f"{samples[row, index]:g}"
+            raise InputError(
+                f"{block.source}: channel {self.layout.channels[row]} holds {value} at "
+                f"{self._seconds + index / block.sample_rate:g} s. Cut that part out or record again."
+            )
