@@ -1,0 +1,45 @@
+"""A data set saved as one table of samples, with its labels and conditions in columns."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ddcnn import io
+from ddcnn.data.dataset import Dataset, Entry
+from ddcnn.data.labels import gather, labelled
+from ddcnn.data.source import Options
+from ddcnn.data.spelling import folded, heading
+from ddcnn.errors import InputError
+from ddcnn.recording import Recording
+
+
+@dataclass(frozen=True)
+class _Held:
+    """The table is read once, so its parts stay in memory."""
+
+    recording: Recording
+
+    def __call__(self) -> Recording:
+        return self.recording
+
+
+def read_long_table(
+    path: Path, options: Options, label_column: str, group_column: str | None
+) -> Dataset:
+    keywords = dict(vars(options))
+    if keywords.pop("rows"):
+        raise InputError(
+            f"{path}: --rows cannot be used with --label-column. Save a file of rows for each "
+            "label, and list those in a manifest."
+        )
+    roles = {"label": label_column} | ({"group": group_column} if group_column else {})
+    runs = io.read_long(path, by=list(dict.fromkeys(roles.values())), **keywords)
+    found = []
+    for part, (values, recording) in enumerate(runs, 1):
+        cells = {folded(name): value for name, value in values.items()}
+        columns = {heading(name): value for name, value in values.items()}
+        columns |= {role: cells[folded(name)] for role, name in roles.items()}
+        if labelled(columns["label"]):
+            place = f"part {part} ({', '.join(filter(None, values.values()))})"
+            entry = Entry(f"{path.name}, {place}", columns["label"], _Held(recording), columns)
+            found.append((place, entry))
+    return gather(found, str(path), len(runs) - len(found))

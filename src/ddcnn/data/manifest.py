@@ -1,0 +1,226 @@
+"""A manifest: a table with a row per recording, as a spreadsheet saves it or a person types it."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from ddcnn import io
+from ddcnn.data.dataset import Dataset, Entry
+from ddcnn.data.labels import gather, labelled
+from ddcnn.data.source import Options, Source
+from ddcnn.data.spelling import folded, heading, listed, number, together, two_readings
+from ddcnn.errors import InputError
+from ddcnn.recording import Bearing
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", "")
+_ORDERS = ("bpfi", "bpfo", "bsf", "ftf")
+_UNITS = {  # the columns of numbers, and the unit that each is in
+    "sample_rate": "Hz",
+    "sensitivity": "mV/g",
+    "rpm": "rpm",
+    "start": "s",
+    "stop": "s",
+    **dict.fromkeys(_ORDERS, "x"),
+}
+_KNOWN = {
+    name.replace("_", ""): name
+    for name in ("path", "label", "group", "channels", "unit", "rows", *_UNITS)
+}
+_YES_NO = {
+    **dict.fromkeys(["yes", "y", "true", "1"], True),
+    **dict.fromkeys(["no", "n", "false", "0"], False),
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    """`number` counts as a spreadsheet does. `decimal_comma`: the table has numbers like 0,5."""
+
+    manifest: Path
+    number: int
+    cells: dict[str, str]
+    name: str
+    decimal_comma: bool
+
+    def source(self, defaults: Options) -> Source:
+        """What to read for this row. `defaults` stand in for empty cells."""
+        try:
+            return self._source(defaults)
+        except InputError as error:
+            raise InputError(f"{self.manifest}, row {self.number}: {error}") from None
+
+    def _source(self, defaults: Options) -> Source:
+        numbers = {name: self._number(name) for name in _UNITS if self.cells.get(name)}
+        start, stop = numbers.pop("start", None), numbers.pop("stop", None)
+        if stop is not None and stop <= (start or 0):
+            raise InputError(f"stop ({stop:g} s) must be after start ({start or 0:g} s).")
+        orders = {name: numbers.pop(name) for name in _ORDERS if name in numbers}
+        given: dict[str, Any] = {
+            **numbers,
+            **{name: self.cells[name] for name in ("channels", "unit") if self.cells.get(name)},
+        }
+        if orders:
+            if missing := [name for name in _ORDERS if name not in orders]:
+                raise InputError(f"the bearing lacks {listed(missing)}. Give all four, or none.")
+            given["bearing"] = Bearing(**orders)
+        if rows := self.cells.get("rows"):
+            if folded(rows) not in _YES_NO:
+                raise InputError(f'rows must be yes or no, not "{rows}".')
+            given["rows"] = _YES_NO[folded(rows)]
+        return Source(self._path(), replace(defaults, **given), start, stop)
+
+    def _path(self) -> Path:
+        typed = self.cells["path"]
+        if not typed:
+            raise InputError("the path is empty.")
+        path = self.manifest.absolute().parent / typed.replace("\\", "/")
+        if path.is_file():
+            return path
+        if PureWindowsPath(typed).drive:
+            raise InputError(f"there is no file {typed}. Write it relative to the manifest.")
+        raise InputError(f"there is no file {path}. Paths are relative to the manifest.")
+
+    def _number(self, name: str) -> float:
+        typed = self.cells[name]
+        text = folded(typed).removesuffix(_UNITS[name].lower())
+        if two_readings(text) and self._doubtful(name, text):
+            raise InputError(
+                f'{name} "{typed}" could be {number(text):g} or {re.sub("[.,]", "", text)}. '
+                "Write it without a thousands mark, or with another number of decimals."
+            )
+        try:
+            value = number(text)
+        except ValueError:
+            value = math.nan
+        or_zero = name in ("rpm", "start")
+        if not (0 < value < math.inf or (or_zero and value == 0)):
+            unit = "times shaft speed" if name in _ORDERS else _UNITS[name]
+            least = "zero or more" if or_zero else "above zero"
+            raise InputError(f'{name} must be a number {least} ({unit}), not "{typed}".')
+        return value
+
+    def _doubtful(self, name: str, text: str) -> bool:
+        """Whether both readings of a number such as 1,797 are likely in this column."""
+        if name in ("sample_rate", "rpm"):
+            return number(text) < 100 or text.endswith("00")
+        return name not in _ORDERS and "," in text and not self.decimal_comma
+
+
+def is_manifest(path: str | Path) -> bool:
+    """Whether `path` is a table with a `path` column."""
+    path = Path(path)
+    if path.suffix.lower() not in SUFFIXES or not path.is_file():
+        return False
+    try:
+        return _header(io.read_cells(path)) is not None
+    except InputError:
+        return False
+
+
+def read_rows(path: Path) -> list[Row]:
+    table = io.read_cells(path)
+    top = _header(table)
+    if top is None:
+        first = next((row for row in table if sum(map(bool, row)) > 1), [])
+        raise InputError(
+            f'{path} has no column named "path"'
+            + (f" (it has {listed(first, 8)})" if first else "")
+            + '. A manifest needs "path" and "label". For one long table of samples, name its '
+            "label column with --label-column."
+        )
+    names = _names(table[top], f"{path}, row {top + 1}")
+    rows = {}
+    for line, cells in enumerate(table[top + 1 :], top + 2):
+        if not any(cells) or cells == table[top] or (cells[0][:1] == "#" and not any(cells[1:])):
+            continue
+        if any(cells[len(names) :]):
+            raise InputError(
+                f"{path}, row {line}: there are more cells than the {len(names)} column names. "
+                "Put quotes around a cell that holds the separator, such as a list of channels."
+            )
+        padded = [*cells, *[""] * len(names)]
+        rows[line] = {name: cell for name, cell in zip(names, padded, strict=False) if name}
+    comma = any(
+        re.fullmatch(r"\d+,\d+", row.get(name, "")) and not two_readings(row[name])
+        for row in rows.values()
+        for name in _UNITS
+    )
+    uses = Counter(row["path"] for row in rows.values())
+    return [
+        Row(path, line, row, _name(row, line, uses[row["path"]]), comma)
+        for line, row in rows.items()
+    ]
+
+
+def read_manifest(
+    path: Path, defaults: Options, label_column: str | None, group_column: str | None
+) -> Dataset:
+    rows = read_rows(path)
+    if not rows:
+        raise InputError(f"{path} has column names but no rows. Add a row for each recording.")
+    roles = {"label": _column(rows[0], label_column or "label")}
+    if group_column:
+        roles["group"] = _column(rows[0], group_column)
+    kept = [row for row in rows if labelled(row.cells[roles["label"]])]
+    found, problems = [], []
+    for row in kept:
+        try:
+            source = row.source(defaults)
+        except InputError as error:
+            problems.append(str(error))
+            continue
+        columns = row.cells | {role: row.cells[name] for role, name in roles.items()}
+        for name in ("rpm", "sample_rate"):
+            if name in columns and (value := getattr(source.options, name)) is not None:
+                columns[name] = f"{float(value):.12g}"
+        found.append((f"row {row.number}", Entry(row.name, columns["label"], source.load, columns)))
+    if problems:
+        raise InputError(together(problems, f"{len(problems)} rows of the manifest are wrong:"))
+    return gather(found, str(path), len(rows) - len(kept))
+
+
+def _header(table: list[list[str]]) -> int | None:
+    """The first row that names a path column, or better, both a path and a label column."""
+    named = [(index, {_key(cell) for cell in row}) for index, row in enumerate(table[:50])]
+    for wanted in ({"path", "label"}, {"path"}):
+        for index, names in named:
+            if wanted <= names:
+                return index
+    return None
+
+
+def _key(cell: str) -> str:
+    """The name that a column goes by: "Sample Rate (Hz)" is sample_rate."""
+    stem = re.sub(r"[(\[].*[)\]]$|[_-]|^#", "", folded(cell))
+    return _KNOWN.get(stem, heading(cell))
+
+
+def _names(cells: list[str], place: str) -> list[str]:
+    names = [_key(cell) for cell in cells]
+    for name, cell in zip(names, cells, strict=True):
+        if name and names.count(name) > 1:
+            raise InputError(f'{place}: there are two columns named "{name}". Rename one.')
+        unit = re.search(r"[(\[](.*)[)\]]$", folded(cell))
+        same = (_UNITS.get(name, "").lower(), "sec", "seconds", "1/min", "orders")
+        if name in _UNITS and unit and unit[1] not in same:
+            wanted = "multiples of shaft speed" if name in _ORDERS else _UNITS[name]
+            raise InputError(f'{place}: the column "{cell}" must be in {wanted}.')
+    while not names[-1]:
+        names.pop()
+    return names
+
+
+def _column(row: Row, name: str) -> str:
+    if _key(name) not in row.cells:
+        raise InputError(
+            f'{row.manifest} has no column named "{name}". It has {listed(list(row.cells), 20)}.'
+        )
+    return _key(name)
+
+
+def _name(row: dict[str, str], line: int, uses: int) -> str:
+    name = row["path"].replace("\\", "/")
+    return name if name and uses == 1 else f"{name} (row {line})".strip()

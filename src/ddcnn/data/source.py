@@ -1,0 +1,81 @@
+"""Where a recording is and how to read it, as a value that can be sent to another process."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from functools import lru_cache
+from pathlib import Path
+
+from ddcnn import io
+from ddcnn.errors import InputError
+from ddcnn.recording import RATE_TOLERANCE, Bearing, Recording
+
+
+@dataclass(frozen=True)
+class Options:
+    """The keywords of `read`."""
+
+    sample_rate: float | None = None
+    channels: str | Sequence[str | int] | None = None
+    unit: str | None = None
+    sensitivity: float | None = None
+    rpm: float | None = None
+    bearing: Bearing | None = None
+    rows: bool = False
+
+    def __post_init__(self) -> None:
+        if self.channels is not None and not isinstance(self.channels, str):
+            object.__setattr__(self, "channels", tuple(self.channels))
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, or the part of it from `start` to `stop`, in seconds of signal."""
+
+    path: Path
+    options: Options
+    start: float | None = None
+    stop: float | None = None
+
+    @property
+    def whole(self) -> bool:
+        return not self.start and self.stop is None
+
+    def load(self) -> Recording:
+        if self.whole or not self.path.is_file():
+            return io.read(self.path, **vars(self.options))
+        status = self.path.stat()
+        version = (status.st_mtime_ns, status.st_size)
+        return _cut(_last_read(self.path, self.options, version), self.start or 0.0, self.stop)
+
+    def blocks(self) -> Iterator[Recording]:
+        return io.stream(self.path, **vars(self.options)) if self.whole else iter([self.load()])
+
+
+@lru_cache(maxsize=1)
+def _last_read(path: Path, options: Options, version: tuple[int, int]) -> Recording:
+    """Rows that cut one long file follow each other, and should not each read it again."""
+    return io.read(path, **vars(options))
+
+
+def _cut(recording: Recording, start: float, stop: float | None) -> Recording:
+    rate, count = recording.sample_rate, recording.samples.shape[1]
+    first = round(start * rate)
+    last = count if stop is None else min(count, round(stop * rate))
+    if first >= last:
+        raise InputError(
+            f"{recording.source} is {recording.duration:g} s long and has no samples between "
+            f"its row's start ({start:g}) and stop. Both are in seconds."
+        )
+    notes = recording.notes
+    if stop is not None and stop > recording.duration * (1 + RATE_TOLERANCE):
+        notes += (f"It ends at {recording.duration:g} s, before its row's stop of {stop:g} s.",)
+    began = recording.start_time
+    unbroken = not any(gap <= first for gap in recording.gaps)
+    return replace(
+        recording,
+        samples=recording.samples[:, first:last].copy(),
+        gaps=tuple(gap - first for gap in recording.gaps if first < gap < last),
+        start_time=began + timedelta(seconds=first / rate) if began and unbroken else None,
+        notes=notes,
+    )

@@ -1,0 +1,69 @@
+"""Values as people type them: which spellings are one value, and what number a cell holds."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+
+_PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)")
+_ONE_MARK = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
+
+
+def folded(text: str) -> str:
+    """`text` without case or spaces."""
+    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def heading(text: str) -> str:
+    """A column's name as `Entry.columns` has it."""
+    return " ".join(text.lower().split())
+
+
+def two_readings(text: str) -> bool:
+    """Whether the mark in `text` could be a decimal or a thousands mark, as in 1,797."""
+    return _ONE_MARK.fullmatch(text) is not None
+
+
+def number(text: str) -> float:
+    """The number in a folded cell, or ValueError. A lone point or comma is the decimal mark."""
+    text = text.replace("'", "").replace("\u2019", "")
+    if not two_readings(text) and (grouped := _GROUPED.fullmatch(text)):
+        text = text.replace(grouped[1], "")
+    return float(text.replace(",", "."))
+
+
+def one_spelling(values: Iterable[str]) -> dict[str, str]:
+    """Each value -> the commonest of those that differ from it in case, spaces or notation."""
+    spellings: defaultdict[str | Decimal, Counter[str]] = defaultdict(Counter)
+    for value, count in Counter(values).items():
+        spellings[_meaning(value)][value] = count
+    return {
+        value: " ".join(counts.most_common(1)[0][0].split())
+        for counts in spellings.values()
+        for value in counts
+    }
+
+
+def _meaning(value: str) -> str | Decimal:
+    text = folded(value)
+    if _PLAIN.fullmatch(text) and not ("," in text and two_readings(text)):
+        return Decimal(text.replace(",", "."))
+    return text
+
+
+def listed(names: Sequence[object], most: int = 3) -> str:
+    """Such as "a, b, c and 7 more"."""
+    words = [str(name) for name in names[:most]]
+    if len(names) > most:
+        words.append(f"{len(names) - most} more")
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def together(problems: Sequence[str], title: str, most: int = 10) -> str:
+    """One message for several problems, so that the user can mend them all in one go."""
+    if len(problems) == 1:
+        return problems[0]
+    more = [f"and {len(problems) - most} more."] if len(problems) > most else []
+    return "\n  ".join([title, *problems[:most], *more])
