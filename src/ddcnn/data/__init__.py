@@ -2,17 +2,24 @@
 
 from ddcnn.data.auditing import Audit, audit
 from ddcnn.data.dataset import Dataset, Entry
+from ddcnn.data.fetching import PUBLISHED, fetch
 from ddcnn.data.manifest import is_manifest
 from ddcnn.data.reading import find_recordings, read_dataset
+from ddcnn.data.simulator import PUMP_LABELS, simulate_pump, write_demo
 from ddcnn.data.summary import Summary
 
 __all__ = [
+    "PUBLISHED",
+    "PUMP_LABELS",
     "Audit",
     "Dataset",
     "Entry",
     "Summary",
     "audit",
+    "fetch",
     "find_recordings",
     "is_manifest",
     "read_dataset",
+    "simulate_pump",
+    "write_demo",
 ]
