@@ -1,32 +1,45 @@
-"""Recordings from the files that instruments write."""
+"""Recordings from the files that instruments write.
 
-import csv
+A reader is a module with `opened(path, options)`, which yields a `Source`; one for tables also has
+`cells(path)`. Readers are imported on first use, since their libraries are slow to load.
+"""
+
+import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from contextlib import contextmanager
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-import numpy as np
-
 from ddcnn.errors import InputError
-from ddcnn.recording import Bearing, Recording, placeholders
+from ddcnn.io import assemble, long
+from ddcnn.io.source import Options, Source, check_size
+from ddcnn.recording import Bearing, Recording
 
-SUFFIXES = {".wav": "wav", ".npy": "npy", ".csv": "text"}
+__all__ = ["SUFFIXES", "is_recording", "read", "read_cells", "read_long", "stream"]
 
-
-def is_recording(path: str | PathLike[str]) -> bool:
-    path = Path(path)
-    skipped = path.name.casefold().startswith((".", "~$", "readme", "manifest"))
-    return not skipped and path.suffix.lower() in SUFFIXES
-
-
-def read_cells(path: str | PathLike[str]) -> list[list[str]]:
-    try:
-        with Path(path).open(encoding="utf-8-sig", newline="") as file:
-            return [[cell.strip() for cell in row] for row in csv.reader(file)]
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path} cannot be read: {error}") from error
+SUFFIXES = {
+    ".asc": "text",
+    ".csv": "text",
+    ".dat": "text",
+    ".lvm": "text",
+    ".mat": "mat",
+    ".npy": "npy",
+    ".npz": "npy",
+    ".parquet": "parquet",
+    ".tdms": "tdms",
+    ".tsv": "text",
+    ".txt": "text",
+    ".uff": "uff",
+    ".uff58": "uff",
+    ".unv": "uff",
+    ".wav": "wav",
+    ".xlsx": "excel",
+}
+MAX_CELLS_FILE = 64 * 2**20
+_NOT_RECORDINGS = re.compile(r"\.|~\$|(read_?me|licen[cs]e|manifest)(?![a-z])", re.IGNORECASE)
 
 
 def read(
@@ -40,55 +53,99 @@ def read(
     bearing: Bearing | None = None,
     rows: bool = False,
 ) -> Recording:
-    names: Sequence[str] = ()
-    try:
-        if Path(path).suffix.lower() == ".wav":
-            import soundfile
+    """The recording in a file of any of the formats in `SUFFIXES`.
 
-            samples, sample_rate = soundfile.read(path, dtype="float32", always_2d=True)
-        elif Path(path).suffix.lower() == ".npy":
-            samples = np.atleast_2d(np.load(path))
-            samples = samples if len(samples) > samples.shape[1] else samples.T
-        else:
-            names, *body = read_cells(path)
-            samples = np.array(body, dtype=float)
-    except (OSError, ValueError, RuntimeError) as error:
-        raise InputError(f"{path} cannot be read: {error}") from error
-    if sample_rate is None:
-        raise InputError(f"{path} states no sample rate. Give sample_rate (--sample-rate).")
-    names = names or placeholders(samples.shape[1])
-    wanted = channels.split(",") if isinstance(channels, str) else channels or names
-    picked = [names.index(str(c)) if c in names else int(c) - 1 for c in wanted]
-    return Recording(
-        samples.T[picked],
-        sample_rate,
-        channels=tuple(names[i] for i in picked),
-        units=(unit,) * len(picked),
+    Args:
+        sample_rate: In Hz. Needed if the file states none; an error if the file states another.
+        channels: Names, wildcards such as "*_DE_time", "group/name", or positions from 1; a
+            sequence, or one string with commas. By default, every signal.
+        unit: Declares the unit where the file has none, and converts to it where the file has one.
+        sensitivity: In mV/g. Turns channels that are in volts into g.
+        rpm: Shaft speed, in place of any that the file states.
+        bearing: The bearing under the sensor.
+        rows: Each row is a signal. They become one channel, with a gap between them.
+
+    Raises:
+        InputError: For whatever is wrong with the file or the options.
+    """
+    options = Options(
+        sample_rate=sample_rate,
+        channels=channels,
+        unit=unit,
+        sensitivity=sensitivity,
         rpm=rpm,
         bearing=bearing,
-        source=str(path),
+        rows=rows,
     )
+    with _opened(path, options) as source:
+        return assemble.whole(str(path), source, options)
 
 
-def stream(path: str | PathLike[str], **options: Any) -> Iterator[Recording]:
-    yield read(path, **options)
+def stream(path: str | PathLike[str], **keywords: Any) -> Iterator[Recording]:
+    """`read`, as consecutive blocks of a few million values.
+
+    A block with 0 in its `gaps` starts after a break. A note comes with the block it was found in.
+    """
+    options = Options(**keywords)
+    with _opened(path, options) as source:
+        yield from assemble.in_blocks(str(path), source, options)
 
 
 def read_long(
-    path: str | PathLike[str], *, by: Sequence[str], **options: Any
+    path: str | PathLike[str], *, by: Sequence[str], **keywords: Any
 ) -> list[tuple[dict[str, str], Recording]]:
-    whole = read(path, **options)
-    names, *body = read_cells(path)
-    kept = [i for i, name in enumerate(whole.channels) if name not in by]
-    parts, start = [], 0
-    for key, run in groupby(body, lambda row: [row[names.index(name)] for name in by]):
-        stop = start + len(list(run))
-        part = Recording(
-            whole.samples[kept, start:stop],
-            whole.sample_rate,
-            channels=tuple(whole.channels[i] for i in kept),
-            source=str(path),
-        )
-        parts.append((dict(zip(by, key, strict=True)), part))
-        start = stop
-    return parts
+    """A recording for each run of rows with equal values in the `by` columns, and those values.
+
+    The other keywords are those of `read`.
+    """
+    options = Options(by=(by,) if isinstance(by, str) else tuple(by), **keywords)
+    with _opened(path, options) as source:
+        return long.split(str(path), source, options)
+
+
+def read_cells(path: str | PathLike[str]) -> list[list[str]]:
+    """A small table as stripped text: a list for every row, with titles and empty rows kept."""
+    with _reader(path) as reader:
+        if not hasattr(reader, "cells"):
+            raise InputError("This is not a table. Give delimited text, XLSX or Parquet.")
+        check_size(Path(path).stat().st_size, "The table", MAX_CELLS_FILE)
+        return [[cell.strip() for cell in row] for row in reader.cells(Path(path))]
+
+
+def is_recording(path: str | PathLike[str]) -> bool:
+    """Whether a file met in a folder should be read as a recording, going by its name."""
+    file = Path(path)
+    known = file.suffix.lower() in SUFFIXES or not file.suffix or file.suffix[1:].isdigit()
+    return known and not _NOT_RECORDINGS.match(file.name) and not file.is_dir()
+
+
+@contextmanager
+def _opened(path: str | PathLike[str], options: Options) -> Iterator[Source]:
+    with _reader(path) as reader:
+        if options.rows and SUFFIXES.get(Path(path).suffix.lower()) in ("tdms", "uff", "wav"):
+            raise InputError("rows (--rows) is for tables and matrices. Leave it out.")
+        with reader.opened(Path(path), options) as source:
+            yield source
+
+
+@contextmanager
+def _reader(path: str | PathLike[str]) -> Iterator[ModuleType]:
+    """The file's reader. Whatever fails while it is in use becomes an error that names the file."""
+    file = Path(path)
+    reader = import_module(f"ddcnn.io.{SUFFIXES.get(file.suffix.lower(), 'text')}")
+    try:
+        if not file.is_file():
+            raise InputError("This is a folder, not a file." if file.is_dir() else "No such file.")
+        if not file.stat().st_size:
+            raise InputError("The file is empty. Save or copy it again.")
+        yield reader
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except PermissionError as error:
+        raise InputError(f"{path}: {error.strerror}. Close it elsewhere, or get access.") from error
+    except Exception as error:  # the libraries raise every type there is on a damaged file
+        cause = str(error).strip().partition("\n")[0][:200] or type(error).__name__
+        raise InputError(
+            f"{path}: The file is damaged, cut short or not the {file.suffix or 'text'} format "
+            f"({cause}). Export or copy it again."
+        ) from error

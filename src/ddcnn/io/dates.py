@@ -1,0 +1,81 @@
+"""Dates and times of day in a table's cells, as seconds."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+import polars as pl
+
+from ddcnn.errors import InputError
+
+TIME_OF_DAY = re.compile(r"(?<![\d:+-])\d{1,2}:\d\d(:\d\d?)?([.,]\d+)?( ?[AP]M)?", re.IGNORECASE)
+_ZONE = re.compile(r"^( ?)(Z|[-+]\d\d(:?\d\d)?)$")
+_DAYS = {  # how a day is written -> the formats that it may mean
+    r"\d{4}([-/.])\d\d?\1\d\d?": ["%Y{0}%m{0}%d"],
+    r"\d\d?(\.)\d\d?\.\d{4}": ["%d.%m.%Y"],
+    r"\d\d?([-/])\d\d?\1\d{4}": ["%d{0}%m{0}%Y", "%m{0}%d{0}%Y"],
+    r"\d\d?([-/.])\d\d?\1\d\d": ["%d{0}%m{0}%y", "%m{0}%d{0}%y", "%y{0}%m{0}%d"],
+    r"\d\d?([- ])[A-Za-z]{3,9}\1\d{4}": ["%d{0}%B{0}%Y"],
+    r"[A-Za-z]{3,9} \d\d?(,?) \d{4}": ["%B %d{0} %Y"],
+}
+
+
+@dataclass(frozen=True)
+class Dates:
+    """How one column writes its times."""
+
+    formats: Sequence[str]  # more than one where the order of day and month is open
+    prefix: str  # makes a whole date of a time of day
+    comma: bool
+
+    @classmethod
+    def fit(cls, cells: Sequence[str]) -> "Dates | None":
+        """None unless the cells are times, with or without a day."""
+        time = TIME_OF_DAY.search(cells[0])
+        if not time:
+            return None
+        minutes = bool(time[2] and not time[1])  # a spreadsheet's "59:30.5"
+        clock = "%I:%M" if time[3] else "%H:%M"
+        clock += ":%S%.f" if time[1] or minutes else ""
+        clock += re.sub("(?i)[AP]M", "%p", time[3] or "")
+        before, after = cells[0][: time.start()], _ZONE.sub(r"\1%#z", cells[0][time.end() :])
+        shape, prefix = before + clock + after, ""
+        if not before and not re.search(r"\d", after):
+            formats, prefix = [f"%F {shape}"], "1970-01-01 " + "00:" * minutes
+        else:
+            day = next(filter(None, (re.search(pattern, shape) for pattern in _DAYS)), None)
+            spellings = [form.format(day[1]) for form in _DAYS[day.re.pattern]] if day else []
+            formats = [shape.replace(day[0], spelling, 1) for spelling in spellings if day]
+        comma, sample = "," in (time[2] or ""), pl.Series(cells)
+        counts = [cls([form], prefix, comma)._parse(sample).count() for form in formats]
+        best = [form for form, count in zip(formats, counts, strict=True) if count == max(counts)]
+        return cls(best, prefix, comma) if best and max(counts) * 2 > len(cells) else None
+
+    def seconds(self, cells: Sequence[str] | pl.Series, lines: Sequence[int]) -> np.ndarray:
+        text = pl.Series(cells, dtype=pl.String)
+        times = self._parse(text)
+        if times.has_nulls():
+            row = times.is_null().arg_max() or 0
+            raise InputError(
+                f"Line {lines[row]:,} has {text[row] or ''!r} where the other lines have a time. "
+                "Correct it, or remove the line."
+            )
+        return times.to_physical().to_numpy() / 1e6
+
+    def start(self, cell: str) -> datetime | None:
+        """None where the cell has no day, or could mean two."""
+        one = pl.Series([cell])
+        found = {Dates([form], self.prefix, self.comma)._parse(one)[0] for form in self.formats}
+        return found.pop() if len(found) == 1 and not self.prefix else None
+
+    def _parse(self, text: pl.Series) -> pl.Series:
+        if self.comma:
+            text = text.str.replace(r"(:\d\d),(\d)", "${1}.${2}")
+        if self.prefix:
+            text = self.prefix + text
+        times = text.str.to_datetime(self.formats[0], time_unit="us", strict=False, cache=False)
+        for form in self.formats[1:] if times.has_nulls() else ():
+            times = times.fill_null(text.str.to_datetime(form, time_unit="us", strict=False))
+        return times

@@ -1,0 +1,84 @@
+"""Excel workbooks. The recording is on the one sheet that holds a table of numbers."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import date, datetime, time
+from itertools import islice
+from pathlib import Path
+from zipfile import ZipFile
+
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from ddcnn.errors import InputError
+from ddcnn.io import layout
+from ddcnn.io.layout import Row
+from ddcnn.io.source import Options, Source, check_size
+from ddcnn.io.table import Table
+
+MAX_UNPACKED = 2**30
+MAX_CELLS = 50_000_000
+_LEAST_ROWS = 32  # a shorter table beside a longer one is a summary
+
+
+@contextmanager
+def opened(path: Path, options: Options) -> Iterator[Source]:
+    sheets = _sheets(path)
+    tables = {}
+    for name, rows in sheets.items():
+        with suppress(InputError):
+            tables[name] = layout.find(rows)
+    long = [name for name in tables if len(tables[name].sample) >= _LEAST_ROWS]
+    if len(long) > 1:
+        raise InputError(
+            f"Several sheets hold a table of numbers: {', '.join(long)}. "
+            "Save each as a file of its own."
+        )
+    rows = sheets[max(tables or sheets, key=lambda n: len(tables[n].sample) if tables else 0)]
+    table = Table.of(layout.find(rows), options)
+    body = islice(enumerate(rows, 1), len(table.layout.above), None)
+    yield table.row_source(body) if options.rows else table.source(table.batches(body))
+
+
+def cells(path: Path) -> list[Row]:
+    """The first sheet with a table on it, as opposed to a column of notes."""
+    sheets = list(_sheets(path).values())
+    tables = (rows for rows in sheets if sum(sum(map(bool, row)) > 1 for row in rows) > 1)
+    return next(tables, sheets[0])
+
+
+def _sheets(path: Path) -> dict[str, list[Row]]:
+    _check_limits(path)
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        return {
+            sheet.name: [
+                [_text(cell) for cell in row]
+                for row in book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+            ]
+            for sheet in book.sheets_metadata
+            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+        }
+
+
+def _check_limits(path: Path) -> None:
+    """A sheet is loaded as a full grid, so one stray cell far away can exhaust memory."""
+    with ZipFile(path) as archive:
+        check_size(sum(m.file_size for m in archive.infolist()), "Unpacked, it", MAX_UNPACKED)
+        for member in archive.namelist():
+            with archive.open(member) as file:
+                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', file.read(2048))
+            if corner:
+                width = sum((c - 64) * 26**i for i, c in enumerate(reversed(corner[1])))
+                if width * int(corner[2]) > MAX_CELLS:
+                    raise InputError(
+                        f"A sheet reaches cell {corner[1].decode()}{int(corner[2])}, past the "
+                        f"limit of {MAX_CELLS:,} cells. Delete stray cells, or save it as CSV."
+                    )
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    if isinstance(cell, date) and not isinstance(cell, datetime):
+        cell = datetime.combine(cell, time())  # how a time stamp at midnight arrives
+    return str(cell)

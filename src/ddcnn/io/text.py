@@ -1,0 +1,194 @@
+"""Delimited text, LabVIEW's LVM included.
+
+Only the head is examined. Polars parses the body for as long as it is plain; from the first chunk
+that is not, the rows go one by one through `Table.batches`, which handles or names what is odd.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO
+
+import charset_normalizer
+import polars as pl
+
+from ddcnn.errors import InputError
+from ddcnn.io import SUFFIXES, layout
+from ddcnn.io.layout import NUMBER, Row
+from ddcnn.io.source import Options, Source
+from ddcnn.io.table import Batch, Table
+
+CHUNK_BYTES = 16 * 2**20
+MAX_LINE = 32 * 2**20
+_HEAD_BYTES = 2**15
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "gb18030", "cp932"]
+_SEPARATORS = "\t;|,"  # in order of preference, since a comma may also be a decimal mark
+
+
+@contextmanager
+def opened(path: Path, options: Options) -> Iterator[Source]:
+    with path.open("rb") as file:
+        encoding = _encoding(file.read(_HEAD_BYTES) + file.readline(_HEAD_BYTES)[:-1])
+        with path.open(encoding=encoding, errors="replace", newline="") as text:
+            head = text.readlines(_HEAD_BYTES * 4)
+            separator = _declared(head) or _data_separator(head)
+            seen: list[str] = []  # the lines up to the end of each row that `find` looks at
+            ends: list[int] = []
+            text.seek(0)
+
+            def first_rows() -> Iterator[Row]:
+                for line, row in _rows(_recorded(text, seen), separator, titles=True):
+                    ends.append(line)
+                    yield row
+
+            table = Table.of(layout.find(first_rows(), separator), options)
+            skip = ends[len(table.layout.above) - 1] if table.layout.above else 0
+            text.seek(0)
+            rows = _rows(islice(_lines(text), skip, None), separator, skip)
+            if options.rows:
+                yield table.row_source(rows)
+                return
+            if encoding == "utf_16" or any(line.endswith("\r") for line in seen):
+                batches = table.batches(rows)
+            else:
+                file.seek(0)
+                for _ in range(skip):
+                    file.readline()
+                batches = _quickly(file, encoding, separator, table, skip)
+            time_unit = "s" if path.suffix.lower() == ".lvm" else None
+            yield replace(table.source(batches), time_unit=time_unit)
+
+
+def cells(path: Path) -> list[Row]:
+    raw = path.read_bytes()
+    lines = list(_lines(io.StringIO(raw.decode(_encoding(raw), "replace"), newline="")))
+    declared = _declared(lines)
+    separator = declared or _commonest(lines[:200])
+    if not separator:
+        spaced = len({len(line.split()) for line in lines if line.strip()}) == 1
+        separator = " " if spaced else "\t"
+    rows = [row for _, row in _rows(lines, separator)]
+    return [[], *rows[1:]] if declared else rows
+
+
+def _encoding(raw: bytes) -> str:
+    match = charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS, threshold=1).best()
+    if match is None or "\0\0" in str(match)[:1024]:
+        raise InputError(
+            f"This is not text, nor a format that can be read: {', '.join(SUFFIXES)}. "
+            "Export it as one of those, with that suffix."
+        )
+    return match.encoding
+
+
+def _lines(text: io.TextIOBase) -> Iterator[str]:
+    previous = ""
+    while line := text.readline(MAX_LINE):
+        if len(line) == MAX_LINE:
+            raise InputError(f"A line is longer than the limit of {MAX_LINE // 2**20} MB.")
+        if not (line == "\r\n" and previous.endswith("\r")):  # Python's csv writes "\r\r\n"
+            yield line if previous else line.lstrip("\ufeff")
+        previous = line
+
+
+def _recorded(text: io.TextIOBase, seen: list[str]) -> Iterator[str]:
+    for line in _lines(text):
+        seen.append(line)
+        yield line
+
+
+def _rows(
+    lines: Iterable[str], separator: str, skipped: int = 0, *, titles: bool = False
+) -> Iterator[tuple[int, Row]]:
+    """Each row with the number of its last line."""
+    if separator == " ":
+        for line, text in enumerate(lines, skipped + 1):
+            row = text.split()
+            yield line, _spaced_names(text) if titles and not any(map(NUMBER.match, row)) else row
+        return
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        for row in reader:
+            yield skipped + reader.line_num, row
+    except csv.Error:
+        raise InputError(
+            f"A cell runs on past line {skipped + reader.line_num:,}. "
+            "Look above it for a quote that is not closed."
+        ) from None
+
+
+def _spaced_names(line: str) -> Row:
+    """Names over aligned columns may hold single spaces, and a unit belongs to its name."""
+    line = line.strip().lstrip("#% ")
+    names = re.split(r"\s{2,}" if "  " in line else r"(?<![)\]])\s(?![(\[])|(?<=[)\]])\s", line)
+    return [name.strip('"') for name in names]
+
+
+def _declared(lines: Sequence[str]) -> str | None:
+    """The separator in Excel's first line "sep=;"."""
+    match = re.match(r'\ufeff?"?sep=(.)', lines[0], re.IGNORECASE) if lines else None
+    return match[1] if match else None
+
+
+def _commonest(lines: Sequence[str]) -> str | None:
+    """The separator that the most lines have outside quotes."""
+    bare = [re.sub(r'"[^"]*"|(?<=[,;])\t', "", line) for line in lines if line.strip()]
+    counts = {mark: sum(mark in line for line in bare) for mark in _SEPARATORS}
+    best = max(counts, key=counts.__getitem__)
+    return best if counts[best] * 2 >= len(bare) > 0 else None
+
+
+def _data_separator(head: Sequence[str]) -> str:
+    """Judged on the last lines of the head, which are past any preamble. A space means any run."""
+    lines = [line[:2000] for line in head[-60:] if re.search(r"^\W*\d|\d\W*$", line[:2000])][-30:]
+    separator = _commonest(lines)
+    if separator == ",":
+        if all(re.search(r"\d,\d+ +[-+]?\d+(,\d|\s*$)", line) for line in lines):
+            return " "
+        # One column with a decimal comma shows itself by decimals that start with a zero.
+        single = all(re.fullmatch(r"\s*-?(0|[1-9]\d*)(,\d+([eE]\S+)?)?\s*", line) for line in lines)
+        if single and any(re.search(r",0\d|-0,", line) for line in head):
+            return ";"
+    return separator or (" " if any(len(line.split()) > 1 for line in lines[-3:]) else "\t")
+
+
+def _quickly(
+    file: BinaryIO, encoding: str, separator: str, table: Table, line: int
+) -> Iterator[Batch]:
+    """The batches from the file's position on, which is just after `line`."""
+    kinds = [column.kind for column in table.columns][: table.layout.width]
+    schema = {str(i): pl.Float64 if kind == "number" else pl.String for i, kind in enumerate(kinds)}
+    needed = [name for name, kind in zip(schema, kinds, strict=True) if kind != "text"]
+    dotted = any("." in cell for i in table.layout.numbers for cell in table.layout.filled(i))
+    first, start = line, file.tell()
+    while not (dotted and table.layout.decimal_comma):  # Polars would take both marks
+        file.seek(start + CHUNK_BYTES)
+        size = CHUNK_BYTES + len(file.readline(MAX_LINE))
+        last = len(file.read(4096)) < 4096  # so that a flawed last line never stands alone
+        file.seek(start)
+        chunk = file.read().rstrip(b"\r\n") if last else file.read(size)
+        try:
+            frame = pl.read_csv(
+                chunk,
+                has_header=False,
+                separator=separator,
+                schema=schema,
+                decimal_comma=table.layout.decimal_comma,
+            )
+        except pl.exceptions.PolarsError:
+            break
+        if not frame.height or any(frame[name].has_nulls() for name in needed):
+            break
+        absent = [[""] * frame.height] * (len(table.columns) - len(kinds))
+        yield Batch([*frame.get_columns(), *absent], range(line + 1, line + 1 + frame.height))
+        if last:
+            return
+        line, start = line + frame.height, start + size
+    file.seek(start)
+    with io.TextIOWrapper(file, encoding, errors="replace", newline="") as text:
+        yield from table.batches(_rows(_lines(text), separator, line), line - first)
