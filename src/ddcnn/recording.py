@@ -56,7 +56,9 @@ class Bearing:
         cls, *, balls: int, ball_diameter: float, pitch_diameter: float, contact_angle: float = 0.0
     ) -> "Bearing":
         """A bearing whose inner race turns. Diameters share any one unit; degrees for the angle."""
-        ratio = positive("ball_diameter", ball_diameter) / positive("pitch_diameter", pitch_diameter)
+        ratio = positive("ball_diameter", ball_diameter) / positive(
+            "pitch_diameter", pitch_diameter
+        )
         if ratio >= 1:
             raise InputError("ball_diameter must be less than pitch_diameter.")
         offset = ratio * math.cos(math.radians(contact_angle))

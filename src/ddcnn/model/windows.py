@@ -44,6 +44,11 @@ class Windows:
         return [self[first : first + size] for first in range(0, len(self), size)]
 
     @cached_property
+    def seen(self) -> dict[str, np.ndarray]:
+        """The views computed so far, since branches and novelty detectors share them."""
+        return {}
+
+    @cached_property
     def centred(self) -> np.ndarray:
         return self.samples - self.samples.mean(axis=-1, keepdims=True)
 
@@ -106,11 +111,26 @@ class Layout:
             samples = samples * np.array(factors, np.float32)[:, None]
         return samples
 
+    def doubts(self, recording: Recording) -> list[str]:
+        """What cannot be checked about a recording that otherwise suits the layout."""
+        pairs = [
+            (recording.units[row], self.units[i]) for i, row in enumerate(self._rows(recording))
+        ]
+        if unit := next((want for have, want in pairs if want and not have), None):
+            return [f"The recording states no unit. The verdict holds only if it is in {unit}."]
+        if unit := next((have for have, want in pairs if have and not want), None):
+            return [
+                f"The training data stated no unit. The verdict holds only if it was in {unit}."
+            ]
+        return []
+
     def _rows(self, recording: Recording) -> list[int]:
         have = [name.casefold() for name in recording.channels]
         missing = [name for name in self.channels if name.casefold() not in have]
         if len(have) == len(self.channels) and (
-            unnamed(self.channels) or unnamed(recording.channels) or recording.channels == self.channels
+            unnamed(self.channels)
+            or unnamed(recording.channels)
+            or recording.channels == self.channels
         ):
             return list(range(len(have)))
         if not missing and not unnamed(self.channels):

@@ -1,0 +1,6 @@
+"""Trained models. They run on NumPy, SciPy and ONNX Runtime alone."""
+
+from ddcnn.model.diagnosis import UNKNOWN, Diagnosis, Verdict
+from ddcnn.model.model import Model, load
+
+__all__ = ["UNKNOWN", "Diagnosis", "Model", "Verdict", "load"]

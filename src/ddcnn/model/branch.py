@@ -1,0 +1,63 @@
+"""A branch: one view of the signal, one trained predictor, and its calibration."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from ddcnn.model.views import View
+from ddcnn.model.windows import Windows
+
+_ROWS = 256  # per run, which keeps a network's activations in the processor's cache
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """An ONNX graph from rows of a view to one score per label, on the scale of log probability."""
+
+    onnx: bytes = field(repr=False)
+
+    @cached_property
+    def _session(self) -> onnxruntime.InferenceSession:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # callers run batches side by side instead
+        options.log_severity_level = 3
+        return onnxruntime.InferenceSession(self.onnx, options, providers=["CPUExecutionProvider"])
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        """Score (n, features). Given (n, frames, channels, frame), pool each window's frames."""
+        if rows.ndim == 4:
+            scores = self(rows.reshape(-1, *rows.shape[2:]))
+            return scores.reshape(*rows.shape[:2], -1).mean(axis=1)
+        parts = [
+            self._session.run(None, {"input": rows[first : first + _ROWS]})[0]
+            for first in range(0, len(rows), _ROWS)
+        ]
+        return np.concatenate(parts)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Predictor, (self.onnx,)
+
+
+def calibrated(scores: np.ndarray, temperature: float, doubt: float) -> np.ndarray:
+    """A softmax at `temperature`, with the share `doubt` spread evenly over the labels."""
+    odds = np.exp((scores - scores.max(axis=1, keepdims=True)).astype(float) / temperature)
+    return (1 - doubt) * odds / odds.sum(axis=1, keepdims=True) + doubt / scores.shape[1]
+
+
+@dataclass(frozen=True)
+class Branch:
+    name: str
+    view: View
+    predictor: Predictor
+    weight: float
+    temperature: float
+    doubt: float
+
+    def scores(self, windows: Windows) -> np.ndarray:
+        return self.predictor(self.view(windows))
+
+    def probabilities(self, windows: Windows) -> np.ndarray:
+        return calibrated(self.scores(windows), self.temperature, self.doubt)

@@ -1,0 +1,132 @@
+"""Views: the ways of looking at a window. None of them learns anything.
+
+Saved models depend on these numbers. To change a view, add a setting or a view of another name.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ddcnn.dsp import envelope as env
+from ddcnn.dsp.indicators import shape
+from ddcnn.dsp.mfcc import mfcc
+from ddcnn.dsp.spectra import TINY, band_edges, band_levels
+from ddcnn.model.windows import Windows
+
+
+def frames(windows: Windows, *, frame: int) -> np.ndarray:
+    """Raw samples as (n, frames, channels, frame). What is left over at the end is dropped."""
+    n, channels, length = windows.samples.shape
+    whole = windows.samples[..., : length // frame * frame]
+    return whole.reshape(n, channels, -1, frame).swapaxes(1, 2)
+
+
+def spectrum(windows: Windows, **bands: int) -> np.ndarray:
+    """Band levels in dB, channel after channel. The settings are those of `band_edges`."""
+    return _columns(band_levels(windows.power, band_edges(windows.power.shape[-1], **bands)))
+
+
+def peaks(windows: Windows, **bands: int) -> np.ndarray:
+    """Band levels, then each channel's kurtosis, in dB: what rises when a machine goes wrong."""
+    kurtosis = shape(windows.centred, windows.rms)[1]
+    return _columns(spectrum(windows, **bands), 20 * np.log10(kurtosis + TINY))
+
+
+def indicators(windows: Windows, *, bands: int, speed: bool) -> np.ndarray:
+    """Level, impulsiveness, broad bands, tonality, and how neighbouring channels relate."""
+    level = 20 * np.log10(windows.rms + TINY)
+    skew, kurtosis, crest = shape(windows.centred, windows.rms)
+    share = windows.power / (windows.power.sum(axis=-1, keepdims=True) + TINY)
+    position = np.linspace(0, 1, share.shape[-1], dtype=np.float32)
+    columns = [
+        level,
+        skew,
+        np.log(kurtosis + TINY),
+        np.log(crest + TINY),
+        spectrum(windows, bands=bands),
+        np.vecdot(share, position),
+        -np.vecdot(share, np.log(share + TINY)),
+        10 * np.log10(windows.power.max(axis=-1) + TINY),
+    ]
+    for first in range(level.shape[1]):
+        for second in range(first + 1, min(first + 4, level.shape[1])):
+            product = np.vecdot(windows.centred[:, first], windows.centred[:, second])
+            scale = windows.rms[:, first] * windows.rms[:, second] * windows.samples.shape[-1]
+            columns += [level[:, first] - level[:, second], product / (scale + TINY)]
+    return _columns(*columns, *([windows.rpm] if speed else []))
+
+
+def fault_lines(windows: Windows, *, bands: list[list[Any]]) -> np.ndarray:
+    """Log comb height of each of the five `LINES` per channel, averaged over envelope bands."""
+    cycles = env.fault_orders(windows.orders) * _turns(windows)[:, None]
+    heights = [env.comb_heights(relative, cycles) for relative in _envelopes(windows, bands)]
+    return _columns(np.log(np.mean(heights, axis=0) + 1e-3))
+
+
+def shaft_orders(windows: Windows, *, bands: list[list[Any]], steps: int) -> np.ndarray:
+    """The envelope spectrum from 0.3 to 24 shaft orders in log steps, and ten shaft harmonics."""
+    turns = _turns(windows)[:, None]
+    fine = np.rint(env.PAD * turns * np.geomspace(0.3, 24, steps * 8)).astype(np.intp)
+    heights = np.mean([env.at_bins(each, fine) for each in _envelopes(windows, bands)], axis=0)
+    near = np.outer([0.5, *range(1, 11)], 1 + np.linspace(-env.SLIP, env.SLIP, 8)).ravel()
+    tones = env.at_bins(windows.power, np.rint(turns * near).astype(np.intp), beyond=0)
+    return _columns(
+        np.log1p(heights.reshape(len(windows), -1, 8).max(axis=-1)),
+        np.log10(tones.reshape(len(windows), -1, 8).max(axis=-1) + TINY),
+    )
+
+
+def cepstrum(windows: Windows, **settings: int) -> np.ndarray:
+    """The mean of each MFCC, and the RMS of its first and second differences over time."""
+    values = mfcc(windows.centred, windows.sample_rate, **settings)
+    changes = [np.sqrt(np.square(np.diff(values, n, axis=-2)).mean(axis=-2)) for n in (1, 2)]
+    return _columns(values.mean(axis=-2), *changes)
+
+
+def _columns(*parts: np.ndarray) -> np.ndarray:
+    return np.hstack([part.reshape(len(part), -1) for part in parts], dtype=np.float32)
+
+
+def _turns(windows: Windows) -> np.ndarray:
+    return windows.rpm / 60 * windows.samples.shape[-1] / windows.sample_rate
+
+
+def _envelopes(windows: Windows, bands: list[list[Any]]) -> list[np.ndarray]:
+    return [
+        env.over_floor(env.envelope_spectrum(windows.fft, low, high, whiten=whiten))
+        for low, high, whiten in bands
+    ]
+
+
+VIEWS: dict[str, Callable[..., np.ndarray]] = {
+    "frames": frames,
+    "spectrum": spectrum,
+    "peaks": peaks,
+    "indicators": indicators,
+    "fault_lines": fault_lines,
+    "shaft_orders": shaft_orders,
+    "cepstrum": cepstrum,
+}
+
+
+@dataclass(frozen=True)
+class View:
+    """A view with its settings, as the model file records it."""
+
+    name: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    def __call__(self, windows: Windows) -> np.ndarray:
+        key = repr(self)
+        if key not in windows.seen:
+            windows.seen[key] = VIEWS[self.name](windows, **self.settings)
+        return windows.seen[key]
+
+    @property
+    def needs(self) -> frozenset[str]:
+        if self.name == "fault_lines":
+            return frozenset({"rpm", "bearing"})
+        uses_speed = self.name == "shaft_orders" or self.settings.get("speed")
+        return frozenset({"rpm"} if uses_speed else ())

@@ -1,0 +1,61 @@
+"""Run independent jobs on this machine's cores or on a Dask cluster, with the same results."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from ddcnn.errors import InputError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def cores() -> int:
+    """The threads that this process may use. joblib and Dask set the variable in their workers."""
+    allowed = os.environ.get("OMP_NUM_THREADS", "")
+    if allowed.isdigit() and int(allowed):
+        return int(allowed)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_threads(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """For array work, which releases the interpreter lock."""
+    if len(items) < 2 or cores() == 1:
+        return [function(item) for item in items]
+    with ThreadPoolExecutor(cores()) as pool:
+        return list(pool.map(function, items))
+
+
+def in_processes(
+    function: Callable[..., R],
+    jobs: Sequence[tuple[Any, ...]],
+    *,
+    workers: int | None = None,
+    cluster: str | None = None,
+) -> Iterator[R]:
+    """Yield `function(*job)` for each job, in order. A job whose Dask worker dies is run again."""
+    workers = min(workers or cores(), len(jobs))
+    if cluster is None and workers <= 1:
+        yield from (function(*job) for job in jobs)
+    elif cluster is None:
+        from joblib import Parallel, delayed, parallel_config
+
+        with parallel_config("loky", inner_max_num_threads=1):
+            run = Parallel(workers, return_as="generator")
+        yield from run(delayed(function)(*job) for job in jobs)
+    else:
+        with _connect(cluster) as client:
+            futures = [client.submit(function, *job, pure=False) for job in jobs]
+            yield from (future.result() for future in futures)
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("A cluster needs Dask. Install ddcnn with its `cluster` extra.") from error
+    try:
+        return Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {address}: {error}") from error

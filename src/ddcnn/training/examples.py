@@ -1,0 +1,187 @@
+"""A data set cut into windows, with the origin of each."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from ddcnn.data import Audit, Dataset, Summary, audit
+from ddcnn.data.splits import Origins
+from ddcnn.errors import InputError
+from ddcnn.model.views import View
+from ddcnn.model.windows import Cutter, Layout, Windows
+from ddcnn.parallel import in_threads
+from ddcnn.recording import placeholders, positive, unnamed
+
+MOST_SAMPLES = 150_000_000  # held at once. Past this, windows are taken at even steps.
+MOST_WINDOWS = 200_000
+SHORTEST_WINDOW = 32  # samples
+FEWEST_WINDOWS = 5  # of a label with one recording: enough for test blocks and their gaps
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """`recordings` and `groups` hold a name for each entry; `origins.recording` indexes both."""
+
+    windows: Windows
+    origins: Origins
+    layout: Layout
+    labels: tuple[str, ...]
+    across: str | None = None
+    recordings: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    findings: tuple[str, ...] = ()
+    source: str = ""
+    _features: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
+
+    @property
+    def truth(self) -> np.ndarray:
+        return self.origins.label
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        return np.arange(len(self.windows))
+
+    def features(self, view: View) -> np.ndarray:
+        """A view of every window. Views learn nothing, so all folds can share the result."""
+        self.prepare([view])
+        return self._features[repr(view)]
+
+    def prepare(self, views: Sequence[View]) -> None:
+        """Compute several views in one pass, so that they share each window's FFT."""
+        missing = [view for view in views if repr(view) not in self._features]
+
+        def compute(batch: Windows) -> list[np.ndarray]:
+            batch = batch[:]  # what it caches is freed on return
+            return [view(batch) for view in missing]
+
+        parts = in_threads(compute, self.windows.batches()) if missing else []
+        for view, each in zip(missing, zip(*parts, strict=True), strict=True):
+            self._features[repr(view)] = np.concatenate(each)
+
+
+def cut(
+    dataset: Dataset, *, window: float | None, across: str | None, frame: int, length: int = 0
+) -> Examples:
+    """Audit a data set and cut it into windows of `window` seconds, or of `length` samples."""
+    if not isinstance(dataset, Dataset):
+        raise InputError("Give a data set, from ddcnn.read_dataset.")
+    across, groups = _groups(dataset, across)
+    checked = audit(dataset)
+    layout = _layout(checked.recordings, window, frame, length)
+    counts = [_count(layout, summary) for summary in checked.recordings]
+    _refuse_short(dataset, counts, layout)
+    most = min(MOST_WINDOWS, MOST_SAMPLES // (layout.length * len(layout.channels)))
+    step = -(-sum(counts) // max(most, 1))
+    recording = np.repeat(np.arange(len(counts)), [-(-count // step) for count in counts])
+    samples = np.empty((len(recording), len(layout.channels), layout.length), np.float32)
+    parts, first = [], 0
+    for entry in dataset.entries:
+        loaded = entry.load()
+        if unnamed(layout.channels):
+            loaded = replace(loaded, channels=())
+        part = Cutter(layout).push(loaded)[::step]
+        samples[first : first + len(part)] = part.samples
+        parts.append(replace(part, samples=np.empty((len(part), 0, 0))))
+        first += len(part)
+    thinned = [f"To bound memory, one window in {step} was used."] if step > 1 else []
+    return Examples(
+        windows=replace(Windows.join(parts), samples=samples),
+        origins=_origins(dataset, checked, groups, recording),
+        layout=layout,
+        labels=dataset.labels,
+        across=across,
+        recordings=tuple(entry.name for entry in dataset.entries),
+        groups=groups,
+        findings=(*checked.findings, *thinned),
+        source=dataset.source,
+    )
+
+
+def _groups(dataset: Dataset, across: str | None) -> tuple[str | None, tuple[str, ...]]:
+    columns = dict.fromkeys(name for entry in dataset.entries for name in entry.columns)
+    if across is None and not any(entry.columns.get("group") for entry in dataset.entries):
+        return None, ()
+    column = (across or "group").strip().lower()
+    if column not in columns and column == "recording":
+        return None, ()
+    if column not in columns:
+        choices = ", ".join(
+            [*(name for name in columns if name not in ("path", "label")), "recording"]
+        )
+        raise InputError(f"{dataset.source} has no column '{across}'. across can be: {choices}.")
+    if blank := next((e.name for e in dataset.entries if not e.columns.get(column)), None):
+        raise InputError(f"{blank} has no '{column}'. Fill it in for every recording.")
+    return column, tuple(entry.columns[column] for entry in dataset.entries)
+
+
+def _layout(summaries: Sequence[Summary], window: float | None, frame: int, length: int) -> Layout:
+    """The lowest rate, the commonest channels, and the first unit stated for each."""
+    rate = min(summary.sample_rate for summary in summaries)
+    channels = Counter(summary.channels for summary in summaries).most_common(1)[0][0]
+    if unnamed(channels) and any(each.channels != channels for each in summaries):
+        channels = placeholders(len(channels))
+    alike = [each.units for each in summaries if len(each.channels) == len(channels)]
+    alike = [each.units for each in summaries if each.channels == channels] or alike
+    units = tuple(next(filter(None, column), None) for column in zip(*alike, strict=True))
+    if window is not None:
+        length = round(positive("window", window) * rate)
+    elif not length:  # a second, or a few frames, or what the recordings are when they are shorter
+        runs = [max(b - a for a, b in each.runs) * rate / each.sample_rate for each in summaries]
+        length = max(round(rate), 5 * frame // 2)
+        length = length if np.median(runs) >= length else int(min(runs))
+    if length < SHORTEST_WINDOW:
+        raise InputError(
+            f"A window of {length / rate:g} s holds {length} samples at {rate:g} Hz, and needs at "
+            f"least {SHORTEST_WINDOW}. Use a longer window, or longer recordings."
+        )
+    return Layout(rate, channels, units, length)
+
+
+def _count(layout: Layout, summary: Summary) -> int:
+    return sum((stop - start) // layout.span(summary.sample_rate) for start, stop in summary.runs)
+
+
+def _refuse_short(dataset: Dataset, counts: Sequence[int], layout: Layout) -> None:
+    entries_of = Counter(entry.label for entry in dataset.entries)
+    for entry, count in zip(dataset.entries, counts, strict=True):
+        if not count:
+            raise InputError(
+                f"{entry.name} is shorter than one window of {layout.window:.3g} s. Leave it out, "
+                "or give a shorter window (--window)."
+            )
+        if entries_of[entry.label] == 1 and count < FEWEST_WINDOWS:
+            raise InputError(
+                f"{entry.name}, the only recording of {entry.label}, holds {count} windows of "
+                f"{layout.window:.3g} s, and a fair test needs {FEWEST_WINDOWS}. Record more, or "
+                "give a shorter window (--window)."
+            )
+
+
+def _origins(
+    dataset: Dataset, checked: Audit, groups: Sequence[str], recording: np.ndarray
+) -> Origins:
+    """Units are numbered in order of speed, so that dealing them spreads each speed over folds."""
+    rank = np.argsort([each.rpm or 0 for each in checked.recordings], kind="stable").argsort()
+    first: dict[str, int] = {}
+    together = [(first.setdefault(name, i), i) for i, name in enumerate(groups)]
+    label = np.array([dataset.labels.index(entry.label) for entry in dataset.entries])
+    source = _merged(len(label), checked.shared)
+    group = _merged(len(label), [*checked.shared, *together])
+    return Origins(
+        label[recording],
+        recording,
+        rank[source][recording],
+        rank[group][recording] if groups else None,
+    )
+
+
+def _merged(count: int, pairs: Sequence[tuple[int, int]]) -> np.ndarray:
+    """For each item, the lowest item that a chain of pairs joins it to."""
+    root = np.arange(count)
+    links = np.array(pairs, int).reshape(-1, 2)
+    while (root[links[:, 0]] != root[links[:, 1]]).any():
+        np.minimum.at(root, links, root[links].min(axis=1, keepdims=True))
+    return root

@@ -1,0 +1,42 @@
+"""The choices that shape training, checked once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Literal
+
+from ddcnn.errors import InputError
+
+Progress = Callable[[str, float], None]  # what is being done, and the share of it that is done
+
+
+def silent(task: str, done: float) -> None:
+    """The default `Progress`."""
+
+
+def whole(name: str, value: object, least: int) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number from {least} up, not {value!r}.")
+
+
+@dataclass(frozen=True)
+class Options:
+    """All but `seed` and `healthy` concern the network. `steps` is its budget without `epochs`."""
+
+    seed: int = 0
+    healthy: str | None = None
+    frame: int = 80
+    epochs: int | None = None
+    steps: int = 3000
+    fusion: Literal["average", "dense"] = "average"
+    scaling: Literal["standard", "unit"] = "standard"
+    batch_size: int = 64
+    learning_rate: float = 0.002
+
+    def __post_init__(self) -> None:
+        for name, least in {"seed": 0, "frame": 32, "steps": 2, "batch_size": 1}.items():
+            whole(name, getattr(self, name), least)
+        if self.epochs is not None:
+            whole("epochs", self.epochs, 1)
+        if self.fusion not in ("average", "dense"):
+            raise InputError(f"fusion must be average or dense, not {self.fusion!r}.")
