@@ -1,6 +1,6 @@
 """What an engineer should know about a data set before trusting a score on it."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from statistics import median
 
@@ -22,8 +22,7 @@ def seconds_by_label(recordings: Summaries) -> dict[str, float]:
 
 def _balance(recordings: Summaries) -> Iterator[str]:
     seconds = seconds_by_label(recordings)
-    least, *_ = ranked = sorted(seconds, key=seconds.__getitem__)
-    most = ranked[-1]
+    least, most = min(seconds, key=seconds.__getitem__), max(seconds, key=seconds.__getitem__)
     if seconds[most] >= 3 * seconds[least]:
         yield (
             f'The labels are unbalanced: "{most}" has {seconds[most]:,.1f} s of signal and '
@@ -34,7 +33,7 @@ def _balance(recordings: Summaries) -> Iterator[str]:
 def _dead(recordings: Summaries) -> Iterator[str]:
     if where := _where(recordings, lambda level: level.dead):
         yield (
-            f"Dead channel: {where} never changes. Check the sensor, or choose the other "
+            f"The signal never changes in {where}. Check for a dead sensor, or choose the other "
             "channels with --channels."
         )
 
@@ -43,8 +42,8 @@ def _clipped(recordings: Summaries) -> Iterator[str]:
     if where := _where(recordings, lambda level: level.clipped > 0):
         worst = max(level.clipped for recording in recordings for level in recording.levels)
         yield (
-            f"Clipping: {where} has up to {worst:.1%} of its samples at the limit of its range. "
-            "Record with a wider range."
+            f"The signal is clipped in {where}: up to {worst:.2%} of samples are at the limit of "
+            "the range. Record with a wider range."
         )
 
 
@@ -67,8 +66,8 @@ def _units(recordings: Summaries) -> Iterator[str]:
             kinds = [f"{unit or 'none'} in {listed(names, 1)}" for unit, names in users.items()]
             quantities = {quantity(unit) for unit in users}
             convertible = len(quantities) == 1 and None not in quantities
-            advice = "They convert." if convertible else "Give the unit or sensitivity of each."
-            yield f"The units of channel {channel} are mixed: {'; '.join(kinds)}. {advice}"
+            advice = "" if convertible else " Give the unit or sensitivity of each."
+            yield f"The units of channel {channel} are mixed: {'; '.join(kinds)}.{advice}"
             return
 
 
@@ -137,7 +136,7 @@ def _notes(recordings: Summaries) -> Iterator[str]:
             kind = "".join(word for word in note.split() if word.isalpha())
             kinds[kind].append((recording.name, note))
     for (name, note), *others in list(kinds.values())[:5]:
-        also = f" The like holds for {listed([name for name, _ in others])}." if others else ""
+        also = f" Likewise in {listed([name for name, _ in others])}." if others else ""
         yield f"{name}: {note}{also}"
 
 
@@ -150,9 +149,9 @@ def _where(recordings: Summaries, holds: Callable[[Level], bool]) -> str:
     ]
     if not hits:
         return ""
-    names, channels = (list(Counter(column)) for column in zip(*hits, strict=True))
+    names, channels = (list(dict.fromkeys(column)) for column in zip(*hits, strict=True))
     files = "every recording" if len(names) == len(recordings) > 1 else listed(names)
-    return f"{' or '.join(channels[:4])} in {files}"
+    return f"channel {listed(channels, 4)} of {files}"
 
 
 def _by_channel(recordings: Summaries) -> dict[str, list[tuple[Summary, int]]]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 from ddcnn import io
 from ddcnn.data.dataset import Dataset, Entry
@@ -10,6 +11,8 @@ from ddcnn.data.source import Options
 from ddcnn.data.spelling import folded, heading
 from ddcnn.errors import InputError
 from ddcnn.recording import Recording
+
+_SHORT = 16  # rows; parts shorter than this are not stretches of signal
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,12 @@ def read_long_table(
         )
     roles = {"label": label_column} | ({"group": group_column} if group_column else {})
     runs = io.read_long(path, by=list(dict.fromkeys(roles.values())), **keywords)
+    if len(runs) > _SHORT > median(recording.samples.shape[1] for _, recording in runs):
+        raise InputError(
+            f"{path}: {' or '.join(roles.values())} changes every few rows ({len(runs) - 1:,} "
+            "times). Each row must be one sample, with a recording's rows together and in order "
+            "of time. Check the column's name, and that the table was not shuffled."
+        )
     found = []
     for part, (values, recording) in enumerate(runs, 1):
         cells = {folded(name): value for name, value in values.items()}

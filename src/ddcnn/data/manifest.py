@@ -16,6 +16,10 @@ from ddcnn.errors import InputError
 from ddcnn.recording import Bearing
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", "")
+_FORMS = (
+    'A data set is a manifest with the columns "path" and "label", a folder with a subfolder per '
+    "label, or one long table of samples whose label column is named with --label-column."
+)
 _ORDERS = ("bpfi", "bpfo", "bsf", "ftf")
 _UNITS = {  # the columns of numbers, and the unit that each is in
     "sample_rate": "Hz",
@@ -76,7 +80,7 @@ class Row:
         typed = self.cells["path"]
         if not typed:
             raise InputError("the path is empty.")
-        path = self.manifest.absolute().parent / typed.replace("\\", "/")
+        path = self.manifest.absolute().parent / typed
         if path.is_file():
             return path
         if PureWindowsPath(typed).drive:
@@ -115,21 +119,27 @@ def is_manifest(path: str | Path) -> bool:
     if path.suffix.lower() not in SUFFIXES or not path.is_file():
         return False
     try:
+        if path.suffix.lower() != ".xlsx":
+            with path.open("rb") as file:  # spares splitting a long recording into cells
+                if b"path" not in file.read(1 << 16).replace(b"\0", b"").lower():
+                    return False
         return _header(io.read_cells(path)) is not None
-    except InputError:
+    except (InputError, OSError):
         return False
 
 
 def read_rows(path: Path) -> list[Row]:
-    table = io.read_cells(path)
+    try:
+        table = io.read_cells(path)
+    except InputError as error:
+        raise InputError(f"{error} {_FORMS}") from None
     top = _header(table)
     if top is None:
         first = next((row for row in table if sum(map(bool, row)) > 1), [])
         raise InputError(
             f'{path} has no column named "path"'
             + (f" (it has {listed(first, 8)})" if first else "")
-            + '. A manifest needs "path" and "label". For one long table of samples, name its '
-            "label column with --label-column."
+            + f". {_FORMS}"
         )
     names = _names(table[top], f"{path}, row {top + 1}")
     rows = {}
@@ -142,7 +152,12 @@ def read_rows(path: Path) -> list[Row]:
                 "Put quotes around a cell that holds the separator, such as a list of channels."
             )
         padded = [*cells, *[""] * len(names)]
-        rows[line] = {name: cell for name, cell in zip(names, padded, strict=False) if name}
+        row = {name: cell for name, cell in zip(names, padded, strict=False) if name}
+        if line == top + 2 and not any(map(str.isalnum, row["path"] + row.get("label", ""))):
+            for name, unit in row.items():  # a row of units under the names
+                _check_unit(name, unit, f"{path}, row {line}")
+        else:
+            rows[line] = row | {"path": row["path"].replace("\\", "/")}
     comma = any(
         re.fullmatch(r"\d+,\d+", row.get(name, "")) and not two_readings(row[name])
         for row in rows.values()
@@ -179,7 +194,9 @@ def read_manifest(
         found.append((f"row {row.number}", Entry(row.name, columns["label"], source.load, columns)))
     if problems:
         raise InputError(together(problems, f"{len(problems)} rows of the manifest are wrong:"))
-    return gather(found, str(path), len(rows) - len(kept))
+    left_out = [Path(row.cells["path"]) for row in rows if not labelled(row.cells[roles["label"]])]
+    files = [name for name in left_out if name.suffix or (path.parent / name).is_file()]
+    return gather(found, str(path), len(files))  # a total or a footnote is not a recording
 
 
 def _header(table: list[list[str]]) -> int | None:
@@ -203,14 +220,18 @@ def _names(cells: list[str], place: str) -> list[str]:
     for name, cell in zip(names, cells, strict=True):
         if name and names.count(name) > 1:
             raise InputError(f'{place}: there are two columns named "{name}". Rename one.')
-        unit = re.search(r"[(\[](.*)[)\]]$", folded(cell))
-        same = (_UNITS.get(name, "").lower(), "sec", "seconds", "1/min", "orders")
-        if name in _UNITS and unit and unit[1] not in same:
-            wanted = "multiples of shaft speed" if name in _ORDERS else _UNITS[name]
-            raise InputError(f'{place}: the column "{cell}" must be in {wanted}.')
+        if unit := re.search(r"[(\[].*[)\]]$", cell):
+            _check_unit(name, unit[0], place)
     while not names[-1]:
         names.pop()
     return names
+
+
+def _check_unit(name: str, unit: str, place: str) -> None:
+    same = ("", _UNITS.get(name, "").lower(), "sec", "seconds", "1/min", "orders")
+    if name in _UNITS and folded(unit).strip("([])-:") not in same:
+        wanted = "multiples of shaft speed" if name in _ORDERS else _UNITS[name]
+        raise InputError(f'{place}: the column {name} must be in {wanted}, not "{unit}".')
 
 
 def _column(row: Row, name: str) -> str:
@@ -222,5 +243,5 @@ def _column(row: Row, name: str) -> str:
 
 
 def _name(row: dict[str, str], line: int, uses: int) -> str:
-    name = row["path"].replace("\\", "/")
+    name = row["path"]
     return name if name and uses == 1 else f"{name} (row {line})".strip()

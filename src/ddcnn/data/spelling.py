@@ -39,18 +39,22 @@ def one_spelling(values: Iterable[str]) -> dict[str, str]:
     spellings: defaultdict[str | Decimal, Counter[str]] = defaultdict(Counter)
     for value, count in Counter(values).items():
         spellings[_meaning(value)][value] = count
-    return {
-        value: " ".join(counts.most_common(1)[0][0].split())
-        for counts in spellings.values()
-        for value in counts
-    }
+    chosen: dict[str, str] = {}
+    for counts in spellings.values():
+        best = max(counts, key=lambda value: (counts[value], _tidy(value)))
+        chosen |= dict.fromkeys(counts, " ".join(best.split()))
+    return chosen
+
+
+def _tidy(value: str) -> bool:
+    return unicodedata.is_normalized("NFKC", value) and not (value.isupper() or value[-1:] == ".")
 
 
 def _meaning(value: str) -> str | Decimal:
     text = folded(value)
     if _PLAIN.fullmatch(text) and not ("," in text and two_readings(text)):
         return Decimal(text.replace(",", "."))
-    return text
+    return text.removesuffix(".") or text
 
 
 def listed(names: Sequence[object], most: int = 3) -> str:

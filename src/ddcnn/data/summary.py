@@ -84,7 +84,8 @@ def _level(signal: np.ndarray, probe: np.ndarray, low: float, high: float, disti
     pulses = bool(rarer >= 3 and upper - below < 0.2 * rarer)
     clipped = 0
     if distinct > 32 and not pulses:  # coarse steps pile up without any clipping
-        clipped = _piled(signal, high, (low - high) / 50) + _piled(signal, low, (high - low) / 50)
+        margin = (high - low) * max(0.02, 4 / distinct)
+        clipped = _piled(signal, high, margin) + _piled(signal, low, margin)
     return Level(
         offset=float(signal.mean()),
         spread=float(probe.std(dtype=np.float64)),
@@ -99,7 +100,7 @@ def _piled(signal: np.ndarray, limit: float, margin: float) -> int:
     at_limit = int(np.count_nonzero(signal == limit))
     if at_limit < max(5, len(signal) / 2000):
         return 0
-    near = np.count_nonzero(np.abs(signal - limit) < abs(margin)) - at_limit
+    near = np.count_nonzero(np.abs(signal - limit) < margin) - at_limit
     return at_limit if at_limit > near else 0
 
 
