@@ -1,0 +1,74 @@
+"""The monitor on simulated pumps: recordings, a model and a TOML file that replays them."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from ddcnn.atomic import write_atomically
+from ddcnn.data import read_dataset, simulate_pump, write_demo
+from ddcnn.data.saving import wav_bytes, write_new
+from ddcnn.monitor.service import run
+
+PERIOD, PIECE = 180, 2  # seconds until the replay repeats, and of one severity
+FAULT_TIMES, FAULT_SEVERITIES = [12, 22, 160, 162], [0, 1, 1, 0]
+PUMPS = {  # name -> what happens to it
+    "Feed pump": "healthy",
+    "Cooling pump": "clogged",
+    "Dosing pump": "healthy",
+    "Transfer pump": "healthy",
+    "Standby pump": "stopped",
+}
+HEAD = """\
+[dashboard]
+title = "Demo with simulated pumps"
+
+[history]
+path = "simulated-history.db"
+"""
+MACHINE = """
+[[machine]]
+name = "{name} (simulated)"
+model = "simulated.ddcnn"
+replay = "{file}"
+unit = "g"
+repeat = true
+"""
+
+
+def _life(number: int, fate: str) -> bytes:
+    label, pieces = "healthy" if fate == "stopped" else fate, []
+    for start in range(0, PERIOD, PIECE):
+        severity = float(np.interp(start, FAULT_TIMES, FAULT_SEVERITIES))
+        piece = simulate_pump(
+            label, pump=number % 4 + 1, seconds=PIECE, seed=1000 + start, severity=severity
+        )
+        pieces.append(piece.samples[0])
+    signal = np.concatenate(pieces)
+    if fate == "stopped":
+        signal = np.random.default_rng(number).normal(0, 0.002, len(signal))
+    return wav_bytes(signal, round(piece.sample_rate))
+
+
+def prepare(folder: Path) -> Path:
+    """Write all that the demo needs, and return its TOML file."""
+    from ddcnn.training import train
+
+    print("Training on simulated pumps...", file=sys.stderr, flush=True)
+    model = train(read_dataset(write_demo(folder / "monitor" / "training")))
+    files, text = {}, HEAD
+    for number, (name, fate) in enumerate(PUMPS.items()):
+        file = f"simulated_{name.lower().replace(' ', '_')}.wav"
+        files[file] = _life(number, fate)
+        text += MACHINE.format(name=name, file=file)
+    write_new(folder / "monitor", files)
+    model.save(folder / "monitor" / "simulated.ddcnn")
+    write_atomically(config := folder / "monitor" / "simulated.toml", text.encode())
+    return config
+
+
+def demo(folder: str | Path, *, port: int | None = None) -> None:
+    """Train on simulated pumps and watch five of them, until SIGINT or SIGTERM."""
+    config = prepare(Path(folder))
+    print(f"Settings: {config}\nThe cooling pump clogs in about 20 seconds.", file=sys.stderr)
+    run(config, port=port)
