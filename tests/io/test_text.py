@@ -156,6 +156,7 @@ def test_unix_times_give_the_start_once_the_rate_is_known(save):
         (["time (ms),x", *timed(range(300)), "300,1,5"], "Line 302 has 3 cells"),
         (["time (ms),x", "0,1.5", "1", *timed(range(2, 30))], "Line 3 has fewer cells"),
         (["time,x", *[f"0,00{i},1,{i}5" for i in range(9)]], "names 2 columns.*4 cells"),
+        (["x,note", *timed(-X[:200]), '1.5,"5 inch', *timed(-X[:9])], "Line 202.*quote"),
         (["time,x"], "no rows of numbers"),
         (["x", *map(str, X[:50])], "no sample rate.*--sample-rate"),
         (["Sample rate: 12,800 Hz", "x", *map(str, X[:50])], "no sample rate"),
@@ -249,7 +250,7 @@ def test_a_setting_is_never_taken_for_a_signal(save):
     [
         ("Lagerschäden", "cp1252"),
         ("défaut", "utf-16"),
-        ("износ подшипника", "cp1251"),
+        ("износ подшипника", "utf-8"),
         ("故障", "utf-8-sig"),
     ],
 )

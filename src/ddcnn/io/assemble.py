@@ -44,7 +44,7 @@ class Plan:
         with np.errstate(over="ignore"):
             if len(blocks) == 1 and (isinstance(only, np.ndarray) or count == 1):
                 whole = only[:count] if count > 1 else only[0][None]
-                samples = np.require(whole, np.float32, ["C", "W"])
+                samples = np.require(whole, np.float32, ["C", "W", "E"])
             else:
                 samples = np.empty((count, starts[-1]), np.float32)
                 for row in range(count):
@@ -120,7 +120,7 @@ def plan(path: str, source: Source, options: Options) -> Plan:
         left = [c.name for c, role in zip(columns, assigned, strict=True) if role in _LEFT_OUT]
         if left := [name for name in left if name and not options.by]:
             notes.append(f"Left out, as not signals: {listing(left)}.")
-        doubtful = [i for i in channels if len(channels) > 1 and roles.is_held(columns[i].head)]
+        doubtful = [i for i in channels if roles.is_stepwise(columns[i].head)]
     units, scales = _units([columns[i] for i in channels], list(channels.values()), options)
     return Plan(
         path=path,
@@ -199,8 +199,8 @@ def _flat(name: str, values: np.ndarray) -> str | None:
     """A note on a channel that never moves. One that moves in steps is refused."""
     steps = roles.changes(values)
     if not len(steps):
-        return f"Channel {name} holds one value, {values[0]:g}: a dead sensor, or not a signal."
-    if roles.is_held(values) and len(values) - steps[-1] > 8:
+        return f"Channel {name} stays at {values[0]:g}: a dead sensor, or not a signal."
+    if roles.is_stepwise(values) and (len(steps) > 1 or len(values) - steps[0] > 8):
         raise InputError(
             f"Column {name} steps from {values[0]:g} to {values[steps[0]]:g} and holds, like a "
             "label or a setting. Name the signals with channels (--channels), or read the file as "

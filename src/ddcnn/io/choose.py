@@ -25,7 +25,10 @@ def choose(
         picked = {i: (signals | conditions)[i] for i in found}
     elif not signals:
         held = listing(f"{c.name or 'a column'} ({r})" for c, r in zip(columns, roles, strict=True))
-        raise InputError(f"There is no signal in it. It holds: {held or 'no samples'}.")
+        hint = " To read a condition as a signal, name it in channels (--channels)." * bool(
+            conditions
+        )
+        raise InputError(f"There is no signal in it. It holds: {held or 'no samples'}.{hint}")
     elif len(signals) > MAX_UNASKED * (2 if all(columns[i].name for i in signals) else 1):
         raise InputError(
             f"There are {len(signals):,} columns, which looks like one signal per row. {ROWS} "

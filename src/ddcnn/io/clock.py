@@ -129,14 +129,16 @@ def rate_of(
         return float(f"{1 / (clock.step * scale):.6g}"), []
     rate = float(f"{1 / clock.step:.6g}")
     # Long steps may be milliseconds, and large values a spreadsheet's count of days.
-    seconds = clock.step < 0.11 and np.any(column.head % 1) and not 3e4 < column.head[0] < 6e4
+    days = 3e4 < column.head[0] < 6e4
+    seconds = clock.step < 0.11 and np.any(np.modf(column.head)[0]) and not days
     if stated := known or given:
         fits = any(same_rate(rate / scale, stated) for scale in _OTHER_UNITS)
         return (rate if seconds and not fits and not known else None), []
     if not seconds:
+        other = f"{rate / 86400:g} Hz for days" if days else f"{rate * 1e3:g} Hz for milliseconds"
         raise InputError(
             f"The times in {name} rise by {clock.step:.6g} with no unit, so the sample rate is "
-            f"unknown: {rate:g} Hz for seconds, {rate * 1000:g} Hz for milliseconds. {GIVE_RATE}, "
+            f"unknown: {rate:g} Hz for seconds, {other}. {GIVE_RATE}, "
             "or name the column like 'time (ms)'."
         )
     return rate, [f"The times in {name} state no unit and are read as seconds: {rate:g} Hz."]

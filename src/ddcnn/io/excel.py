@@ -49,11 +49,16 @@ def cells(path: Path) -> list[Row]:
 
 def _sheets(path: Path) -> dict[str, list[Row]]:
     _check_limits(path)
-    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+    with (
+        path.open("rb") as file,
+        CalamineWorkbook.from_filelike(file) as book,
+    ):
         return {
             sheet.name: [
                 [_text(cell) for cell in row]
-                for row in book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+                for row in book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                )
             ]
             for sheet in book.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible

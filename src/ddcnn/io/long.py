@@ -70,7 +70,7 @@ def split(path: str, source: Source, options: Options) -> list[tuple[dict[str, s
 
 
 def _is_setting(values: np.ndarray, edges: np.ndarray) -> bool:
-    return roles.is_held(values) or bool(np.isin(roles.changes(values), edges).all())
+    return roles.is_stepwise(values) or bool(np.isin(roles.changes(values), edges).all())
 
 
 def _text(value: object) -> str:

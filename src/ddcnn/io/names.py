@@ -25,6 +25,7 @@ MAYBE_TIME = re.compile(rf"\b({_TIME}|t|ts|elapsed|epoch|date|{'|'.join(SECONDS)
 INDEX = re.compile(r"^(index|idx|unnamed 0|(sample|row) (no|nr|number|index|id))$")
 MAYBE_INDEX = re.compile(r"\b(samples?|rows?|n|no|nr|id|count|counter|seq|sequence|point)\b")
 CONDITION = re.compile(rf"^({_LABEL}|{_SETTING})( (id|no|code|type))?$")
+MEASURED_CONDITION = re.compile(r"^(rpm|temp|temperature)$")
 MAYBE_CONDITION = re.compile(
     rf"\b({_LABEL}|{_SETTING}|speed|load|id|mode|setting|severity|level|size|type|machine|test)\b"
 )
@@ -58,7 +59,7 @@ def signal_unit(name: str) -> str | None:
 
 def time_scale(name: str, unit: str | None) -> float | None:
     """Seconds per unit of a time column, if its unit or its name states that."""
-    spellings = [unit or "", split_unit(name)[1], words(name).rpartition(" ")[2]]
+    spellings = [unit or "", split_unit(name)[1], *reversed(words(name).split())]
     return next((SECONDS[plain(each)] for each in spellings if plain(each) in SECONDS), None)
 
 

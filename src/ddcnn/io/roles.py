@@ -58,9 +58,15 @@ def changes(values: np.ndarray) -> np.ndarray:
     return np.flatnonzero(values[1:] != values[:-1]) + 1
 
 
-def is_held(values: np.ndarray, samples: int = 100) -> bool:
+def is_held(values: np.ndarray, samples: int) -> bool:
     """Whether the values stay put, on average, for that many samples at a time."""
     return len(changes(values)) * samples < len(values)
+
+
+def is_stepwise(values: np.ndarray) -> bool:
+    """Whether the values move as a setting does: seldom, or never with a sensor's flicker."""
+    steps = changes(values)
+    return len(steps) * 100 < len(values) or (len(steps) > 1 and np.diff(steps).min() >= 8)
 
 
 def _tables(columns: Sequence[Column]) -> list[list[int]]:
@@ -76,11 +82,13 @@ def _named(column: Column) -> Role:
         return "time" if column.kind == "date" else column.kind
     words = names.words(column.name.rpartition(".")[2] if column.length else column.name)
     unit = names.plain(column.unit or names.split_unit(column.name)[1])
-    if names.TIME.search(words):
+    if names.TIME.search(words) or (names.MAYBE_TIME.search(words) and unit in names.SECONDS):
         return "time"
     if names.INDEX.search(words):
         return "index"
-    if names.CONDITION.search(words):
+    if names.MEASURED_CONDITION.search(words):
+        return "condition"
+    if names.CONDITION.search(words) and not np.any(np.modf(column.head)[0] > 0):
         return "condition"
     if names.FREQUENCY.search(f"{words} {unit}") and _rises(column.head, strictly=True):
         return "frequency"

@@ -71,6 +71,9 @@ class Table:
         def blocks(picked: Sequence[int], size: int | None) -> Iterator[Block]:
             count, block = 0, None
             for batch in chain([waiting.pop()], batches):
+                if block and not batch.lines:
+                    block = replace(block, notes=batch.notes)
+                    continue
                 if block:
                     yield block
                 values = [self._values(batch, index) for index in picked]
@@ -148,7 +151,9 @@ class Table:
                 kept.append(row if len(row) >= width else [*row, *[""] * (width - len(row))])
                 lines.append(line)
                 hole, done = False, done + 1
-        notes = [f"The file is cut short: line {short:,} is unfinished, left out."] if short else []
+        notes = (
+            [f"Line {short:,} is left out: a footer, or the file is cut short."] if short else []
+        )
         yield replace(self._batch(kept, lines, gaps), notes=notes)
 
     def _batch(self, rows: Sequence[Row], lines: Sequence[int], gaps: Sequence[int]) -> Batch:

@@ -116,7 +116,8 @@ def _slices(file: TdmsFile, raw: BinaryIO, channel: TdmsChannel) -> Callable[[in
 def _common_length(column: Column, columns: Sequence[Column]) -> int:
     """A cut leaves the channels that were recorded together with different lengths."""
     alike = (c for c in columns if (c.group, c.sample_rate) == (column.group, column.sample_rate))
-    return min(other.length or 0 for other in alike)
+    lengths = (other.length or 0 for other in alike)
+    return min(length for length in lengths if length * 8 >= (column.length or 0))
 
 
 def _refuse_spectrum(channel: TdmsChannel) -> None:

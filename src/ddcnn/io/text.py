@@ -8,14 +8,14 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
-import charset_normalizer
 import polars as pl
+from charset_normalizer import from_bytes
 
 from ddcnn.errors import InputError
 from ddcnn.io import SUFFIXES, layout
@@ -26,14 +26,18 @@ from ddcnn.io.table import Batch, Table
 CHUNK_BYTES = 16 * 2**20
 MAX_LINE = 32 * 2**20
 _HEAD_BYTES = 2**15
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "gb18030", "cp932"]
+_CELL_LINES = 20  # a quoted cell of more lines has swallowed rows
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = "\t;|,"  # in order of preference, since a comma may also be a decimal mark
+_SPACED_COMMAS = re.compile(r"\d,\d+([eE][-+]\d+)? +[-+]?\d+(,\d|\s*$)")
+_ONE_NUMBER = re.compile(r"\s*[-+]?(0|[1-9]\d*)(,\d+([eE]\S+)?)?\s*")
 
 
 @contextmanager
 def opened(path: Path, options: Options) -> Iterator[Source]:
     with path.open("rb") as file:
-        encoding = _encoding(file.read(_HEAD_BYTES) + file.readline(_HEAD_BYTES)[:-1])
+        raw = file.read(_HEAD_BYTES) + file.readline(_HEAD_BYTES)
+        encoding = _encoding(raw.removesuffix(b"\n") if len(raw) % 2 else raw)  # whole characters
         with path.open(encoding=encoding, errors="replace", newline="") as text:
             head = text.readlines(_HEAD_BYTES * 4)
             separator = _declared(head) or _data_separator(head)
@@ -77,7 +81,8 @@ def cells(path: Path) -> list[Row]:
 
 
 def _encoding(raw: bytes) -> str:
-    match = charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS, threshold=1).best()
+    # These settings turn off the scoring as prose, by which a table often loses to mojibake.
+    match = from_bytes(raw, steps=1, chunk_size=1, threshold=1, cp_isolation=_ENCODINGS).best()
     if match is None or "\0\0" in str(match)[:1024]:
         raise InputError(
             f"This is not text, nor a format that can be read: {', '.join(SUFFIXES)}. "
@@ -111,15 +116,17 @@ def _rows(
             row = text.split()
             yield line, _spaced_names(text) if titles and not any(map(NUMBER.match, row)) else row
         return
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    try:
+    reader, done = csv.reader(lines, delimiter=separator, skipinitialspace=True), skipped
+    with suppress(csv.Error):  # raised for a cell that is too long
         for row in reader:
-            yield skipped + reader.line_num, row
-    except csv.Error:
-        raise InputError(
-            f"A cell runs on past line {skipped + reader.line_num:,}. "
-            "Look above it for a quote that is not closed."
-        ) from None
+            line = skipped + reader.line_num
+            if line > done + 1 and (line > done + _CELL_LINES or row[-1].endswith(("\r", "\n"))):
+                break
+            yield line, row
+            done = line
+        else:
+            return
+    raise InputError(f"Line {done + 1:,} has a cell with no end. Close its quote, or remove it.")
 
 
 def _spaced_names(line: str) -> Row:
@@ -135,23 +142,23 @@ def _declared(lines: Sequence[str]) -> str | None:
     return match[1] if match else None
 
 
-def _commonest(lines: Sequence[str]) -> str | None:
-    """The separator that the most lines have outside quotes."""
+def _commonest(lines: Sequence[str], share: float = 0) -> str | None:
+    """The separator that the most lines have outside quotes, if more than that share have it."""
     bare = [re.sub(r'"[^"]*"|(?<=[,;])\t', "", line) for line in lines if line.strip()]
     counts = {mark: sum(mark in line for line in bare) for mark in _SEPARATORS}
     best = max(counts, key=counts.__getitem__)
-    return best if counts[best] * 2 >= len(bare) > 0 else None
+    return best if counts[best] > share * len(bare) else None
 
 
 def _data_separator(head: Sequence[str]) -> str:
     """Judged on the last lines of the head, which are past any preamble. A space means any run."""
     lines = [line[:2000] for line in head[-60:] if re.search(r"^\W*\d|\d\W*$", line[:2000])][-30:]
-    separator = _commonest(lines)
+    separator = _commonest(lines, share=0.4)
     if separator == ",":
-        if all(re.search(r"\d,\d+ +[-+]?\d+(,\d|\s*$)", line) for line in lines):
+        if sum(1 for line in lines if _SPACED_COMMAS.search(line)) * 2 > len(lines):
             return " "
         # One column with a decimal comma shows itself by decimals that start with a zero.
-        single = all(re.fullmatch(r"\s*-?(0|[1-9]\d*)(,\d+([eE]\S+)?)?\s*", line) for line in lines)
+        single = sum(1 for line in lines if _ONE_NUMBER.fullmatch(line)) * 2 > len(lines)
         if single and any(re.search(r",0\d|-0,", line) for line in head):
             return ";"
     return separator or (" " if any(len(line.split()) > 1 for line in lines[-3:]) else "\t")
