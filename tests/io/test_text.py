@@ -252,6 +252,7 @@ def test_a_setting_is_never_taken_for_a_signal(save):
         ("défaut", "utf-16"),
         ("износ подшипника", "utf-8"),
         ("故障", "utf-8-sig"),
+        ("故障" * 200, "utf-8"),
     ],
 )
 def test_cells(save, word, encoding):
@@ -259,3 +260,10 @@ def test_cells(save, word, encoding):
     cells = read_cells(save(*lines, encoding=encoding))
     assert cells == [[], ["Pumps, 2024"], [], ["path", "label"], ["a;1.wav", word]]
     assert read_cells(save(*lines[1:], encoding=encoding)) == cells[1:]
+
+
+@pytest.mark.parametrize(("lost", "cut"), [(0, False), (1, False), (3, True), (6, True)])
+def test_a_cut_inside_the_last_number(save, lost, cut):
+    path = save("x,y", *(f"{x:.3f},{abs(x):.3f}" for x in X[:50]))
+    path.write_bytes(path.read_bytes()[: -lost or None])
+    assert ("cut short" in " ".join(read(path, sample_rate=10).notes)) == cut

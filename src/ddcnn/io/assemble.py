@@ -71,7 +71,7 @@ def whole(path: str, source: Source, options: Options) -> Recording:
 
 
 def in_blocks(path: str, source: Source, options: Options) -> Iterator[Recording]:
-    """Only the first block has the start time, unless no break came before a later one."""
+    """A block has a start time only as long as no break has come before it."""
     settled = plan(path, source, options)
     blocks = _blocks(source, settled, (), keeping=False)
     recording = settled.recording([next(blocks, Block([np.empty(0)]))])

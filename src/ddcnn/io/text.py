@@ -19,7 +19,7 @@ from charset_normalizer import from_bytes
 
 from ddcnn.errors import InputError
 from ddcnn.io import SUFFIXES, layout
-from ddcnn.io.layout import NUMBER, Row
+from ddcnn.io.layout import NUMBER, Layout, Row
 from ddcnn.io.source import Options, Source
 from ddcnn.io.table import Batch, Table
 
@@ -57,6 +57,8 @@ def opened(path: Path, options: Options) -> Iterator[Source]:
             if options.rows:
                 yield table.row_source(rows)
                 return
+            file.seek(max(0, path.stat().st_size - 64))
+            cut = _cut_number(file.read().decode("latin-1"), separator, table.layout)
             if encoding == "utf_16" or any(line.endswith("\r") for line in seen):
                 batches = table.batches(rows)
             else:
@@ -65,7 +67,8 @@ def opened(path: Path, options: Options) -> Iterator[Source]:
                     file.readline()
                 batches = _quickly(file, encoding, separator, table, skip)
             time_unit = "s" if path.suffix.lower() == ".lvm" else None
-            yield replace(table.source(batches), time_unit=time_unit)
+            source = table.source(batches)
+            yield replace(source, time_unit=time_unit, notes=[*source.notes, *cut])
 
 
 def cells(path: Path) -> list[Row]:
@@ -82,7 +85,7 @@ def cells(path: Path) -> list[Row]:
 
 def _encoding(raw: bytes) -> str:
     # These settings turn off the scoring as prose, by which a table often loses to mojibake.
-    match = from_bytes(raw, steps=1, chunk_size=1, threshold=1, cp_isolation=_ENCODINGS).best()
+    match = from_bytes(raw, steps=1, chunk_size=0, cp_isolation=_ENCODINGS).best()
     if match is None or "\0\0" in str(match)[:1024]:
         raise InputError(
             f"This is not text, nor a format that can be read: {', '.join(SUFFIXES)}. "
@@ -162,6 +165,18 @@ def _data_separator(head: Sequence[str]) -> str:
         if single and any(re.search(r",0\d|-0,", line) for line in head):
             return ";"
     return separator or (" " if any(len(line.split()) > 1 for line in lines[-3:]) else "\t")
+
+
+def _cut_number(tail: str, separator: str, found: Layout) -> list[str]:
+    """A note if the file stops inside a number, as far as fixed decimals can show that."""
+    last = re.search(rf"(?:^|[\s{re.escape(separator)}])([-+\d.,eE]*)\Z", tail)
+    cells = [row[-1] for row in found.sample[:-1]]
+    if not last or tail[-1] in "\r\n" or not cells or not all(cells):
+        return []
+    number = last[1].rpartition(separator)[2]
+    ending, *usual = (len(re.sub(r"^[^.,]*", "", cell)) for cell in (number, *cells))
+    short = found.width - 1 in found.numbers and (not number or ending < min(usual) == max(usual))
+    return [f"The file may be cut short: its last number is {number!r}."] if short else []
 
 
 def _quickly(
