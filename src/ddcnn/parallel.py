@@ -29,25 +29,31 @@ def in_threads(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
 
 def in_processes(
     function: Callable[..., R],
+    shared: Any,
     jobs: Sequence[tuple[Any, ...]],
     *,
     workers: int | None = None,
     cluster: str | None = None,
 ) -> Iterator[R]:
-    """Yield `function(*job)` for each job, in order. A job whose Dask worker dies is run again."""
+    """Yield `function(shared, *job)` for each job, in order. Dask reruns a dead worker's jobs."""
     workers = min(workers or cores(), len(jobs))
     if cluster is None and workers <= 1:
-        yield from (function(*job) for job in jobs)
+        yield from (function(shared, *job) for job in jobs)
     elif cluster is None:
         from joblib import Parallel, delayed, parallel_config
 
         with parallel_config("loky", inner_max_num_threads=1):
             run = Parallel(workers, return_as="generator")
-        yield from run(delayed(function)(*job) for job in jobs)
+        yield from run(delayed(function)(shared, *job) for job in jobs)
     else:
         with _connect(cluster) as client:
-            futures = [client.submit(function, *job, pure=False) for job in jobs]
+            sent = client.submit(_itself, shared, pure=False)  # unlike scatter, outlives a worker
+            futures = [client.submit(function, sent, *job, pure=False) for job in jobs]
             yield from (future.result() for future in futures)
+
+
+def _itself(value: T) -> T:
+    return value
 
 
 def _connect(address: str) -> Any:

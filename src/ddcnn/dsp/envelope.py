@@ -1,14 +1,26 @@
 """Envelope analysis: how strongly a band of the signal is modulated at each frequency."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import fft
 
 from ddcnn.dsp.spectra import TINY
 
+LINES = ("inner race", "outer race", "ball", "cage", "shaft")
 PAD = 2  # envelope bins per spectrum bin, so that no line is lost between two bins
 SLIP = 0.015  # rolling elements slip, which moves fault lines by up to this fraction
 HARMONICS = np.arange(1, 4)
 _BLOCK = 32  # envelope bins in one step of the noise floor
+
+
+@dataclass(frozen=True)
+class Line:
+    """A bearing fault's frequency in Hz, and its height from `comb_heights`."""
+
+    name: str
+    frequency: float
+    height: float
 
 
 def envelope_spectrum(spectrum: np.ndarray, low: float, high: float, *, whiten: bool) -> np.ndarray:
@@ -36,22 +48,28 @@ def over_floor(power: np.ndarray) -> np.ndarray:
     return (blocks * np.exp(-level - np.euler_gamma)[..., None]).reshape(*power.shape[:-1], -1)
 
 
-def comb_heights(relative: np.ndarray, cycles: np.ndarray) -> np.ndarray:
-    """Mean log height of three harmonics of each line, at the slip that suits the line best.
+def comb_heights(relative: np.ndarray, orders: np.ndarray, turns: np.ndarray) -> np.ndarray:
+    """Mean log height of three harmonics of each of the `LINES`, at the slip that suits it best.
 
-    `relative` is (n, channels, bins) from `over_floor`, and `cycles` is (n, lines): each line's
-    frequency times the signal's seconds. Returns (n, channels, lines); noise scores about 1.
+    `relative` is (..., n, channels, bins) from `over_floor`, `orders` has a row of bpfi, bpfo, bsf
+    and ftf for each of the n, and `turns` is how often the shaft turned in each. A tooth that falls
+    on a shaft harmonic is no evidence of a bearing fault, and counts as noise at most.
+    Returns (..., n, channels, lines). Noise scores about 1.
     """
     slips = 1 + np.linspace(-SLIP, SLIP, 31)
-    teeth = np.rint(PAD * cycles[:, :, None, None] * HARMONICS[:, None] * slips).astype(np.intp)
-    heights = at_bins(relative, teeth.reshape(len(teeth), -1))
-    return np.log1p(heights).reshape(len(teeth), -1, *teeth.shape[1:]).mean(axis=-2).max(axis=-1)
+    teeth = fault_orders(orders)[:, :, None, None] * (HARMONICS[:, None] * slips)
+    synchronous = np.abs(teeth - np.rint(teeth)) < 0.02 + 0.002 * teeth
+    synchronous[:, -1] = False
+    bins = np.rint(PAD * turns[:, None] * teeth.reshape(len(teeth), -1)).astype(np.intp)
+    heights = at_bins(relative, bins).reshape(*relative.shape[:-1], *teeth.shape[1:])
+    heights = np.where(synchronous[:, None], np.minimum(heights, 1), heights)
+    return np.log1p(heights).mean(axis=-2).max(axis=-1)
 
 
 def at_bins(values: np.ndarray, bins: np.ndarray, *, beyond: float = 1.0) -> np.ndarray:
-    """Look up (n, k) bins in every channel of (n, channels, bins), with `beyond` past the end."""
+    """Look up (n, k) bins in each channel of (..., n, channels, bins); `beyond` past the end."""
     size = values.shape[-1]
-    firsts = size * np.arange(values.shape[0] * values.shape[1]).reshape(*values.shape[:2], 1)
+    firsts = np.arange(0, values.size, size).reshape(*values.shape[:-1], 1)
     found = values.reshape(-1).take(firsts + np.minimum(bins, size - 1)[:, None])
     return np.where(bins[:, None] < size, found, np.float32(beyond))
 
@@ -61,4 +79,8 @@ def fault_orders(orders: np.ndarray) -> np.ndarray:
     return np.column_stack([orders * [1, 1, 2, 1], np.ones(len(orders))])
 
 
-LINES = ("inner race", "outer race", "ball", "cage", "shaft")
+def ranked(heights: np.ndarray, orders: np.ndarray, rpm: float) -> list[Line]:
+    """The four bearing faults, highest first, from one row of heights and one of orders."""
+    frequencies = fault_orders(orders[None])[0] * rpm / 60
+    lines = map(Line, LINES[:-1], frequencies.tolist(), heights.tolist())
+    return sorted(lines, key=lambda line: -line.height)

@@ -27,15 +27,16 @@ def tapered_fft(samples: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=64)
 def band_edges(n_bins: int, bands: int, *, per_octave: int = 0, least: int = 4) -> np.ndarray:
-    """Bin edges of about `bands` equal bands, each at least `least` bins wide, without DC.
+    """Bin edges of about `bands` equal bands, without DC.
 
-    With `per_octave`, bands narrow towards low frequencies, where shaft harmonics lie close.
+    With `per_octave`, bands narrow towards low frequencies, where shaft harmonics lie close, down
+    to `least` bins.
     """
     share = 1 - 2 ** (-1 / per_octave) if per_octave else 1
     edges = [float(n_bins)]
     while True:
-        width = max(least, min(n_bins / bands, edges[-1] * share))
-        if edges[-1] - width < 1 + max(least, width) / 2:
+        width = max(2, min(n_bins / bands, max(least, edges[-1] * share)))
+        if edges[-1] - width < 1 + width / 2:
             return np.array([1, *reversed(edges)]).round().astype(int)
         edges.append(edges[-1] - width)
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -49,7 +49,7 @@ class Diagnosis:
     windows: tuple[Verdict, ...] = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return vars(self) | {"windows": [dict(vars(window)) for window in self.windows]}
 
 
 def persists(holds: Sequence[bool]) -> bool:

@@ -60,8 +60,8 @@ def indicators(windows: Windows, *, bands: int, speed: bool) -> np.ndarray:
 
 def fault_lines(windows: Windows, *, bands: list[list[Any]]) -> np.ndarray:
     """Log comb height of each of the five `LINES` per channel, averaged over envelope bands."""
-    cycles = env.fault_orders(windows.orders) * _turns(windows)[:, None]
-    heights = [env.comb_heights(relative, cycles) for relative in _envelopes(windows, bands)]
+    turns = _turns(windows)
+    heights = [env.comb_heights(each, windows.orders, turns) for each in _envelopes(windows, bands)]
     return _columns(np.log(np.mean(heights, axis=0) + 1e-3))
 
 

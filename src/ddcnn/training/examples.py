@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ddcnn.data import Audit, Dataset, Summary, audit
+from ddcnn.data.spelling import heading
 from ddcnn.data.splits import Origins
 from ddcnn.errors import InputError
 from ddcnn.model.views import View
@@ -104,7 +105,7 @@ def _groups(dataset: Dataset, across: str | None) -> tuple[str | None, tuple[str
     columns = dict.fromkeys(name for entry in dataset.entries for name in entry.columns)
     if across is None and not any(entry.columns.get("group") for entry in dataset.entries):
         return None, ()
-    column = (across or "group").strip().lower()
+    column = heading(across or "group")
     if column not in columns and column == "recording":
         return None, ()
     if column not in columns:

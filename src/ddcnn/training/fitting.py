@@ -10,7 +10,6 @@ from ddcnn.data import Dataset
 from ddcnn.data.splits import Split, split
 from ddcnn.errors import InputError
 from ddcnn.model import Model
-from ddcnn.model.branch import Branch
 from ddcnn.model.guards import Speeds, too_close
 from ddcnn.model.model import REFERENCE
 from ddcnn.training import limits
@@ -65,12 +64,7 @@ def fit(
     trials, weights = select(table, examples, inner, options, progress)
     progress("limits", 0)
     speeds, speed_score = limits.speeds(examples, rows, table, trials, weights, options)
-    branches = tuple(
-        Branch(
-            each, table[each].view, (t := trials[each]).final(rows), weight, t.temperature, t.doubt
-        )
-        for each, weight in weights.items()
-    )
+    branches = [trials[k].branch(k, table[k].view, weight, rows) for k, weight in weights.items()]
     card: dict[str, Any] = {
         "version": __version__,
         "data": Path(examples.source).name,
@@ -100,7 +94,7 @@ def fit(
         labels=labels,
         healthy=healthy,
         layout=examples.layout,
-        branches=branches,
+        branches=tuple(branches),
         detectors=limits.detectors(
             examples, rows, inner, chosen, weights.get("spectrum", 0) >= 0.5, normal
         ),
@@ -139,6 +133,9 @@ def assess(
     """Scores per window, the units that failed, and advice."""
     truth, recording = examples.truth[rows], examples.origins.recording[rows]
     predictions = Predictions(truth, probabilities, said, folds.unit[rows], recording)
+    summary = summarise(predictions, examples.labels)
+    if not folds.levels:  # shuffled rows have no units to blame
+        return {"per_window": summary, "failures": [], "advice": []}
     names = [
         f"{examples.across} {examples.groups[i]}"
         if folds.levels[k] == "group"
@@ -146,7 +143,7 @@ def assess(
         for k, i in zip(truth.tolist(), recording.tolist(), strict=True)
     ]
     return {
-        "per_window": summarise(predictions, examples.labels),
+        "per_window": summary,
         "failures": wording.failures(predictions, names),
         "advice": wording.advice(predictions, names, examples.labels, examples.across),
     }

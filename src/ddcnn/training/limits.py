@@ -24,6 +24,7 @@ LINE_TOLERANCE = 0.25  # in the log of a fault line's height
 MARGIN = 1.25  # over the distance that 95% of held-out windows stay within
 SPACING = 0.7  # of the distance between neighbouring labels, which a new fault would be as far as
 NARROWEST, WIDEST = 0.35, 1.75  # tolerances: the least limit, and the most that spacing may grant
+OTHER_MACHINE = 1.5  # widens healthy's spectrum for a model shown to hold on other groups
 
 CARRIES = 0.8  # the accuracy at held-out speeds that shows a model to carry over
 FURTHEST = 1.5  # the ratio to a trained speed past which nothing is assumed
@@ -52,6 +53,8 @@ def detectors(
     lines = [
         _detector(examples, rows, split, each.view, LINE_TOLERANCE) for each in chosen.values()
     ]
+    if split.levels.get(normal if normal is not None else -1) == "group":
+        profile = replace(profile, limit=OTHER_MACHINE * profile.limit)
     return (*lines, *([] if normal is None else [replace(profile, normal_only=True)]))
 
 

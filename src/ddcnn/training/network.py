@@ -1,6 +1,7 @@
 """The training loop for Table 1."""
 
 import copy
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from ddcnn.training.options import Options
 from ddcnn.validation.held_out import balance
 from ddcnn.validation.scores import confusion, macro
 
+_RANDOM_STATE = threading.Lock()  # torch has one for all threads
 _CHECKS = 20  # of the validation frames, over a full budget of steps
 _PATIENCE = 5  # checks without a better loss before training stops
 _VALIDATION_FRAMES = 2048
@@ -161,6 +163,10 @@ class Trainer:
     def _seeded(self) -> Iterator[None]:
         """Draw from this trainer's seed, and leave the caller's random state as it was."""
         cudnn = torch.backends.cudnn
-        with torch.random.fork_rng(), cudnn.flags(enabled=cudnn.enabled, deterministic=True):
+        with (
+            _RANDOM_STATE,
+            torch.random.fork_rng(),
+            cudnn.flags(enabled=cudnn.enabled, deterministic=True),
+        ):
             torch.manual_seed(int(self._rng.integers(2**63)))
             yield

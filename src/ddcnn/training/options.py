@@ -38,5 +38,7 @@ class Options:
             whole(name, getattr(self, name), least)
         if self.epochs is not None:
             whole("epochs", self.epochs, 1)
+        if self.scaling not in ("standard", "unit"):
+            raise InputError(f"scaling must be standard or unit, not {self.scaling!r}.")
         if self.fusion not in ("average", "dense"):
             raise InputError(f"fusion must be average or dense, not {self.fusion!r}.")

@@ -15,10 +15,8 @@ from ddcnn.training.learners import fit_linear, fit_svm
 from ddcnn.training.options import Options
 from ddcnn.training.templates import fit_templates
 
-# Fractions of Nyquist. Shaft and gear tones fill the lower half, so it is whitened; the
-# resonances that impacts ring lie above them.
-ENVELOPE_BANDS = [[0, 0.5, True], [0.25, 0.5, False], [0.5, 0.75, False], [0.75, 1, False]]
-SPECTRUM = View("spectrum", {"bands": 32, "per_octave": 3, "least": 8})
+ENVELOPE_BANDS = [[0, 0.5, True], [0.5, 1, True]]  # both halves of the spectrum, whitened
+SPECTRUM = View("spectrum", {"bands": 32, "per_octave": 1, "least": 16})
 
 
 @dataclass(frozen=True)

@@ -44,4 +44,9 @@ def fit_templates(features: np.ndarray, truth: np.ndarray, edges: np.ndarray) ->
         (prior - np.vecdot(centres, centres) / 2).ravel(),
     )
     scores = graph("Reshape", scores, [-1, *centres.shape[:2]])
-    return graph.finish(graph("ReduceMax", scores, axes=[2], keepdims=0), [len(middle)], len(means))
+    best = graph("ReduceMax", scores, axes=[2], keepdims=0)
+    # No held-out window vouches for a match made through noise, so its evidence counts a third.
+    clean = graph("ReduceMax", graph("Gather", scores, 0, axis=2), axes=[1])
+    noisy = graph("Less", clean, graph("ReduceMax", best, axes=[1]))
+    scores = graph("Mul", best, graph("Where", noisy, 1 / 3, 1.0))
+    return graph.finish(scores, [len(middle)], len(means))

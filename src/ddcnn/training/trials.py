@@ -6,13 +6,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ddcnn.data.splits import Fold, Split
-from ddcnn.model.branch import Predictor, calibrated
+from ddcnn.model.branch import Branch, Predictor, calibrated
+from ddcnn.model.views import View
 from ddcnn.training.examples import Examples
 from ddcnn.training.options import Options, Progress, silent
 from ddcnn.training.recipes import Recipe
 from ddcnn.validation import held_out
 
-GOOD_ENOUGH = 0.99  # held-out accuracy past which no further branch is tried
+GOOD_ENOUGH = 0.98  # held-out accuracy past which no further branch is tried
 TRIAL_SHARE = 10  # beside other branches, the network gets a tenth of its steps to show its worth
 
 
@@ -30,6 +31,9 @@ class Trial:
     @property
     def probabilities(self) -> np.ndarray:
         return calibrated(self.scores, self.temperature, self.doubt)
+
+    def branch(self, name: str, view: View, weight: float, rows: np.ndarray) -> Branch:
+        return Branch(name, view, self.final(rows), weight, self.temperature, self.doubt)
 
 
 def attempt(
@@ -80,17 +84,22 @@ def select(
     """Add branches one by one while there is something to gain. Returns trials and weights."""
     trials: dict[str, Trial] = {}
     weights: dict[str, float] = {}
+    units = max(
+        len(np.unique(each[split.tested])) for each in (split.unit, examples.origins.source)
+    )
     for name, recipe in recipes.items():
         progress(name, 0)
         trial = attempt(recipe, examples, split.folds, budget(options, len(recipes)), progress)
-        units = len(np.unique(split.unit[split.tested]))
         temperature, doubt = held_out.calibrate(trial.scores, examples.truth[trial.rows], units)
         trials[name] = trial = replace(trial, temperature=temperature, doubt=doubt)
         share = 1.0
         if weights:
             rows, before = mix(trials, weights)
             before = before[np.isin(rows, trial.rows)]
-            share = _earned(before, trial, examples.truth[trial.rows], split.unit[trial.rows])
+            errors = 2 if all(recipes[other].portable for other in weights) else 1
+            share = _earned(
+                before, trial, examples.truth[trial.rows], split.unit[trial.rows], errors
+            )
         shares = {other: weight * (1 - share) for other, weight in weights.items()} | {name: share}
         weights = {other: weight for other, weight in shares.items() if weight >= 0.05}
         weights = {other: weight / sum(weights.values()) for other, weight in weights.items()}
@@ -110,8 +119,13 @@ def mix(trials: Mapping[str, Trial], weights: Mapping[str, float]) -> tuple[np.n
     return rows, np.sum(parts, axis=0)
 
 
-def _earned(before: np.ndarray, trial: Trial, truth: np.ndarray, unit: np.ndarray) -> float:
-    """The share that lowers the log loss most, or 0 if that gain is within its standard error."""
+def _earned(
+    before: np.ndarray, trial: Trial, truth: np.ndarray, unit: np.ndarray, errors: int
+) -> float:
+    """The share that lowers the log loss most, or 0 if that gain is within `errors` standard errors.
+
+    It takes two to displace a portable branch, whose worth on other machines no fold here can show.
+    """
     weights, new = held_out.balance(truth), trial.probabilities
     shares = np.linspace(0, 1, 11)
     losses = np.array(
@@ -119,6 +133,6 @@ def _earned(before: np.ndarray, trial: Trial, truth: np.ndarray, unit: np.ndarra
     )
     best = losses.sum(axis=1).argmin()
     gains = np.bincount(np.unique(unit, return_inverse=True)[1], losses[0] - losses[best])
-    if len(gains) < 2 or gains.mean() <= gains.std(ddof=1) / np.sqrt(len(gains)):
+    if len(gains) < 2 or gains.mean() <= errors * gains.std(ddof=1) / np.sqrt(len(gains)):
         return 0.0
     return float(shares[best])

@@ -38,7 +38,7 @@ def calibrate(scores: np.ndarray, truth: np.ndarray, units: int) -> tuple[float,
 
     def loss(temperature: float, doubt: float) -> float:
         fit = weights @ losses(calibrated(scores, temperature, doubt), truth)
-        return float(fit + 0.001 * np.log(temperature) ** 2)
+        return float(fit + 0.01 * np.log(temperature) ** 2)
 
     temperatures = np.geomspace(0.02, 500, 34).tolist()
     doubts = [least, *(doubt for doubt in (0.05, 0.1, 0.2, 0.4) if doubt > least)]

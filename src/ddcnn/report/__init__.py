@@ -1,0 +1,48 @@
+"""Results as self-contained HTML pages: the verdict, how far to trust it, then the detail."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from jinja2 import Environment, PackageLoader
+
+from ddcnn import __version__
+from ddcnn.report import scores, signals
+
+if TYPE_CHECKING:
+    from ddcnn.analysis import Analysis
+    from ddcnn.evaluation import Evaluation
+    from ddcnn.model import Diagnosis, Model
+    from ddcnn.model.evidence import Evidence
+
+_pages = Environment(loader=PackageLoader("ddcnn.report"), autoescape=True, trim_blocks=True)
+_pages.globals.update(scores=scores, signals=signals, version=__version__)
+_pages.filters["percent"] = "{:.0%}".format
+_pages.filters["number"] = lambda value: f"{float(f'{value:.3g}'):,g}"
+
+
+def evaluation_page(evaluation: "Evaluation") -> str:
+    return _pages.get_template("evaluation.html").render(vars(evaluation))
+
+
+def model_page(model: "Model") -> str:
+    return _pages.get_template("model.html").render(model.to_dict(), card=model.card)
+
+
+def diagnosis_page(
+    model: "Model",
+    diagnoses: Mapping[str, "Diagnosis"],
+    evidence: Mapping[str, "Evidence"],
+    errors: Sequence[str] = (),
+) -> str:
+    """`diagnoses` are listed in the order given. Those with `evidence` get a section each."""
+    return _pages.get_template("diagnosis.html").render(
+        model=model, card=model.card, diagnoses=diagnoses, evidence=evidence, errors=errors
+    )
+
+
+def analysis_page(analysis: "Analysis") -> str:
+    return _pages.get_template("analysis.html").render(vars(analysis))
+
+
+def audit_page(source: str, audit: Mapping[str, Any]) -> str:
+    return _pages.get_template("audit.html").render(audit, source=source)
