@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+import unicodedata
 from collections import Counter
 from ipaddress import ip_address
 from pathlib import Path
@@ -37,9 +38,13 @@ def _from_environment(value: Any) -> Any:
     return secret
 
 
+def is_one_line(text: str) -> bool:
+    return not any(unicodedata.category(each) in ("Cc", "Cs", "Zl", "Zp") for each in text)
+
+
 def _one_line(text: str) -> str:
-    if not text.strip() or not text.isprintable():
-        raise ValueError("it must be one line of printable text")
+    if not text.strip() or not is_one_line(text):
+        raise ValueError("it must be one line of text, and not empty")
     return text.strip()
 
 

@@ -66,7 +66,8 @@ class Folder:
     def watch(self, stop: threading.Event) -> None:
         while not stop.is_set():
             self.poll(time.monotonic(), stop)
-            stop.wait(min(1.0, self._machine.settle))
+            # Listing a folder of years of files must not take the time that verdicts need.
+            stop.wait(max(min(1.0, self._machine.settle), len(self._receipts) / 2000))
 
     def poll(self, now: float, stop: threading.Event) -> None:
         try:
@@ -111,7 +112,7 @@ class Folder:
             if done is not None:
                 rest = islice(pieces(path, machine, FOLDER_PIECE), done, None)
                 for count, piece in enumerate(rest, done + 1):
-                    if any("cut short" in note for note in piece.notes):
+                    if any(note.startswith("The file is cut short") for note in piece.notes):
                         raise InputError(f"{name} is cut short. It will be read when it changes.")
                     receipt = Receipt(name, stamp, digest, count)
                     self._inbox.hand(machine.name, Delivery(piece, receipt), stop)

@@ -48,7 +48,8 @@ class Machine:
         self.counts = dict.fromkeys(("blocks", "windows", *PROBLEMS), 0)
         self.problem: dict[str, Any] | None = None
         self.notes: list[str] = []  # what the reader and the model have to say of the input
-        self.verdict: Verdict | None = None
+        self.novelty: float | None = None  # None while stopped: a stop is unlike training, too
+        self.level: float | None = None
         self.seen: float | None = None
         self.marks: deque[str] = deque(maxlen=60)
         self._cutter, self._sequencer = Cutter(model.layout), Sequencer()
@@ -122,7 +123,8 @@ class Machine:
                     "healthy" if verdict.label == self.model.healthy else f"fault:{verdict.label}"
                 )
             self.marks.append(mark.partition(":")[0])
-            batch.trend.append((now, self.name, mark, verdict.novelty, verdict.level))
+            self.novelty = None if verdict.cause == "stopped" else verdict.novelty
+            batch.trend.append((now, self.name, mark, self.novelty, verdict.level))
             if verdict.cause != "stopped":
                 kept = self._keep(cut, row, verdict)
                 batch.signals += [kept.row(alarm, layout) for alarm in self._owed]
@@ -134,7 +136,7 @@ class Machine:
                     self._owed[alarm.id] = SPAN
         batch.votes[self.name] = list(self.watch.votes)
         self.counts["windows"] += len(verdicts)
-        self.verdict, self.seen, self._heard = verdicts[-1], now, time.monotonic()
+        self.level, self.seen, self._heard = verdicts[-1].level, now, time.monotonic()
         return events
 
     def _keep(self, cut: Cut, row: int, verdict: Verdict) -> Kept:

@@ -59,10 +59,10 @@ class Metrics(Collector):
                 for open_ in machine.watch.open.values():
                     acknowledged = "true" if open_.acknowledged else "false"
                     alarm.add_metric([name, open_.kind, open_.label, acknowledged], 1)
-                if machine.verdict and machine.seen:
-                    novelty.add_metric([name], machine.verdict.novelty)
-                    level.add_metric([name], machine.verdict.level)
-                    seen.add_metric([name], machine.seen)
+                latest = (novelty, machine.novelty), (level, machine.level), (seen, machine.seen)
+                for gauge, value in latest:
+                    if value is not None:
+                        gauge.add_metric([name], value)
                 blocks.add_metric([name], machine.counts["blocks"])
                 windows.add_metric([name], machine.counts["windows"])
                 for kind in PROBLEMS:

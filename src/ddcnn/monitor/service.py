@@ -3,6 +3,7 @@
 import logging
 import signal
 import socket
+import sqlite3
 import sys
 import threading
 import time
@@ -106,7 +107,8 @@ class Service:
 
     def _delivered(self, event: dict[str, Any]) -> None:
         if event["event"] == "raised":
-            self.fleet.amend(event["alarm"]["id"], notified=time.time())
+            with suppress(sqlite3.Error):  # at worst, it is posted again after a restart
+                self.fleet.amend(event["alarm"]["id"], notified=time.time())
 
     def _start_sources(self) -> None:
         for each in self.config.machines:

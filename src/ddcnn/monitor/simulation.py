@@ -6,15 +6,17 @@ from pathlib import Path
 import numpy as np
 
 from ddcnn.atomic import write_atomically
-from ddcnn.data import read_dataset, simulate_pump, write_demo
+from ddcnn.data import Dataset, read_dataset, simulate_pump, write_demo
 from ddcnn.data.saving import wav_bytes, write_new
 from ddcnn.monitor.service import run
 
+# Three distinct conditions and a short training, for a quick start.
+LABELS, STEPS = ("healthy", "viscous", "wrong supply"), 300
 PERIOD, PIECE = 180, 2  # seconds until the replay repeats, and of one severity
 FAULT_TIMES, FAULT_SEVERITIES = [12, 22, 160, 162], [0, 1, 1, 0]
 PUMPS = {  # name -> what happens to it
     "Feed pump": "healthy",
-    "Cooling pump": "clogged",
+    "Cooling pump": "viscous",
     "Dosing pump": "healthy",
     "Transfer pump": "healthy",
     "Standby pump": "stopped",
@@ -55,7 +57,8 @@ def prepare(folder: Path) -> Path:
     from ddcnn.training import train
 
     print("Training on simulated pumps...", file=sys.stderr, flush=True)
-    model = train(read_dataset(write_demo(folder / "monitor" / "training")))
+    entries = read_dataset(write_demo(folder / "monitor" / "training")).entries
+    model = train(Dataset(tuple(each for each in entries if each.label in LABELS)), steps=STEPS)
     files, text = {}, HEAD
     for number, (name, fate) in enumerate(PUMPS.items()):
         file = f"simulated_{name.lower().replace(' ', '_')}.wav"
@@ -70,5 +73,5 @@ def prepare(folder: Path) -> Path:
 def demo(folder: str | Path, *, port: int | None = None) -> None:
     """Train on simulated pumps and watch five of them, until SIGINT or SIGTERM."""
     config = prepare(Path(folder))
-    print(f"Settings: {config}\nThe cooling pump clogs in about 20 seconds.", file=sys.stderr)
+    print(f"Settings: {config}\nThe cooling pump fails in about 20 seconds.", file=sys.stderr)
     run(config, port=port)

@@ -33,7 +33,7 @@ class Batch:
     receipts: dict[tuple[str, str], tuple[Receipt, float]] = field(default_factory=dict)
     votes: dict[str, list[Vote]] = field(default_factory=dict)
     signals: list[tuple[str, str, bytes]] = field(default_factory=list)  # alarm, about, samples
-    trend: list[tuple[float, str, str, float, float]] = field(default_factory=list)
+    trend: list[tuple[float, str, str, float | None, float]] = field(default_factory=list)
 
     def extend(self, later: "Batch") -> None:
         self.alarms |= later.alarms

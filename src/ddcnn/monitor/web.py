@@ -16,7 +16,7 @@ from ddcnn.errors import InputError
 from ddcnn.model.diagnosis import UNKNOWN
 from ddcnn.monitor import access
 from ddcnn.monitor.alarms import STATES
-from ddcnn.monitor.config import DashboardConfig
+from ddcnn.monitor.config import DashboardConfig, is_one_line
 from ddcnn.monitor.fleet import Fleet
 from ddcnn.monitor.machine import Machine
 from ddcnn.monitor.metrics import Metrics
@@ -28,8 +28,8 @@ def _summary(machine: Machine) -> dict[str, Any]:
     units = set(machine.model.layout.units)
     return machine.status() | {
         "seen": machine.seen,
-        "novelty": machine.verdict and machine.verdict.novelty,
-        "level": machine.verdict and machine.verdict.level,
+        "novelty": machine.novelty,
+        "level": machine.level,
         "unit": units.pop() if len(units) == 1 else None,
         "marks": list(machine.marks),
         "counts": dict(machine.counts),
@@ -108,7 +108,7 @@ def create_app(
     @app.post("/api/alarms/{id}/label")
     def set_label(id: str, label: Annotated[str, Body(embed=True)]) -> Response:
         label = label.strip()
-        if len(label) > 100 or not label.isprintable():
+        if len(label) > 100 or not is_one_line(label):
             raise HTTPException(422, "A label is one line of at most 100 characters.")
         if label.casefold() in (UNKNOWN, "unlabelled"):
             raise HTTPException(422, f"The label {label} is reserved. Name what was found.")

@@ -61,18 +61,19 @@ function card(alarm, layout) {
 function showTrends(data, seconds) {
   const axis = timeAxis(data.now - seconds, data.now), order = Object.keys(STATES);
   const width = Math.max(data.step, Math.ceil(data.layout.length / data.layout.sample_rate));
-  const runs = new Map(), slots = new Map(), totals = new Map();
+  const runs = new Map(), peaks = [new Map(), new Map()], totals = new Map();
   for (const [time, mark, windows, novelty, level] of data.trend) {
     if (!runs.has(mark)) runs.set(mark, []);
     const last = runs.get(mark).at(-1), to = time + data.step;
     if (last && to - last.to <= width) last.to = to;
     else runs.get(mark).push({ from: to - width, to });
-    const before = slots.get(time) ?? [0, 0];
-    slots.set(time, [Math.max(before[0], novelty), Math.max(before[1], level)]);
+    [novelty, level].forEach((value, column) => {
+      if (value != null) peaks[column].set(time, Math.max(value, peaks[column].get(time) ?? 0));
+    });
     totals.set(mark, (totals.get(mark) ?? 0) + windows);
   }
   const state = (mark) => mark.split(":")[0];
-  const name = (mark) => (state(mark) === "fault" ? mark.slice("fault:".length) : STATES[mark]);
+  const name = (mark) => (state(mark) === "fault" ? mark.replace("fault:", "Fault, ") : STATES[mark]);
   const worstLast = [...runs.keys()].sort((a, b) => order.indexOf(state(b)) - order.indexOf(state(a)));
   timeline($("timeline"), axis, worstLast.flatMap((mark) => runs.get(mark).map((run) =>
     ({ ...run, state: state(mark), title: `${name(mark)} from ${when(run.from)}` }))));
@@ -80,7 +81,7 @@ function showTrends(data, seconds) {
     span(`key ${state(mark)}`, `${name(mark)}: ${plural(totals.get(mark), "window")}`)));
   if (!runs.size) $("legend").append("No verdicts in this time.");
   [["novelty", 1], ["level", 0]].forEach(([id, limit], column) => {
-    const points = [...slots].map(([time, values]) => [time + data.step / 2, values[column]]);
+    const points = [...peaks[column]].map(([time, value]) => [time + data.step / 2, value]);
     const high = 1.15 * points.reduce((most, point) => Math.max(most, point[1]), limit) || 1;
     const gap = Math.max(data.silent_after, 2 * data.step);
     plot($(id), id, axis, [{ points, kind: "latest" }], { low: 0, high, limit, gap });
