@@ -1,0 +1,100 @@
+import re
+import socket
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from ddcnn import InputError
+from ddcnn.monitor import run
+from ddcnn.monitor.config import read_config
+
+MANUAL = Path(__file__).parents[2] / "docs" / "monitor.md"
+MACHINE = '[[machine]]\nname = "A"\nmodel = "m"\nfolder = "f"\n'
+
+
+def read(tmp_path, text):
+    (tmp_path / "monitor.toml").write_text(text, encoding="utf-8")
+    return read_config(tmp_path / "monitor.toml")
+
+
+def test_the_manuals_example_reads_with_paths_beside_the_file(tmp_path):
+    example = re.search(r"```toml\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)[1]
+    config = read(tmp_path, "\ufeff" + example)
+    assert config.machines[1].folder == tmp_path / "incoming" / "fan-2"
+    assert config.machines[1].bearing.bpfo == 3.5848
+    assert config.history.path == tmp_path / "history.db"
+    assert config.dashboard.host == "127.0.0.1"
+
+
+def test_a_bearing_may_be_given_by_its_geometry(tmp_path):
+    geometry = "bearing = { balls = 9, ball_diameter = 0.3126, pitch_diameter = 1.537 }"
+    bearing = read(tmp_path, MACHINE + geometry).machines[0].bearing
+    assert bearing.bpfo == pytest.approx(3.5848, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "machine: it is missing"),
+        ("[[machine]", "not valid TOML.*line 1|not valid TOML.*end of document"),
+        (MACHINE.replace("[[machine]]", "[machine]"), r"\[\[machine\]\]"),
+        (MACHINE + "sample_rat = 1", "machine 1 sample_rat: there is no such setting"),
+        (MACHINE + 'rpm = "1.480"', "machine 1 rpm"),
+        (MACHINE + "sample_rate = nan", "sample_rate"),
+        (MACHINE + 'replay = "r"', "exactly one of"),
+        (MACHINE + "bearing = { bpfi = 1 }", "bpfi, bpfo, bsf and ftf"),
+        (MACHINE + MACHINE, "2 machines are named 'A'"),
+        (MACHINE.replace('"A"', '"A\\nB"'), "one line"),
+        (MACHINE.replace("folder", "topic"), "needs sample_rate"),
+        (MACHINE.replace("folder", "topic") + "sample_rate = 1", r"\[mqtt\]"),
+        (MACHINE.replace('folder = "f"', 'topic = "a/#"'), "wildcards"),
+        (MACHINE + '[dashboard]\nhost = "0.0.0.0"', "set a token"),
+        (MACHINE + '[dashboard]\ntoken = "hunter2"', "at least 16"),
+        (MACHINE + '[mqtt]\nhost = "h"\npassword = "hunter2"', "needs a username"),
+        (MACHINE + '[mqtt]\nhost = "h"\npassword = ["hunter2"]', "mqtt password"),
+        (MACHINE + '[mqtt]\nhost = "mqtt://me:hunter2@h"', "host name or address"),
+        (MACHINE + '[mqtt]\nhost = "h"\nca_file = "c"', "tls = true"),
+        (MACHINE + '[webhook]\nurl = "ftp://hunter2"', "http://"),
+        (MACHINE + '[webhook]\nurl = { env = "hunter2" }', "is not set"),
+    ],
+)
+def test_a_mistake_is_named_without_its_secret(tmp_path, text, message):
+    with pytest.raises(InputError, match=message) as caught:
+        read(tmp_path, text)
+    assert "hunter2" not in str(caught.value)
+
+
+def test_a_secret_may_come_from_the_environment(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOOK", "http://127.0.0.1/hunter2")
+    config = read(tmp_path, MACHINE + '[webhook]\nurl = { env = "HOOK" }')
+    assert config.webhook.url.get_secret_value().endswith("hunter2")
+    assert "hunter2" not in repr(config)
+
+
+@pytest.mark.parametrize(
+    ("machine", "message"),
+    [
+        ({"unit": None}, "takes g. Set unit"),
+        ({"unit": "mm/s"}, "cannot be converted"),
+        ({"sample_rate": 1000}, "below the model's"),
+        ({"channels": ["x", "y"]}, "2 channels"),
+        ({"model": "absent.ddcnn"}, "absent.ddcnn"),
+        ({"topic": None, "folder": "absent"}, "not a folder"),
+        ({"topic": None, "replay": "absent.wav"}, "absent.wav"),
+    ],
+)
+def test_a_machine_that_cannot_work_is_refused_at_start_up(make_fleet, machine, message):
+    with pytest.raises(InputError, match=f"Machine 'Pump'.*{message}"):
+        make_fleet(machine)
+
+
+def test_a_model_with_no_healthy_label_is_refused(make_fleet, model, tmp_path):
+    replace(model, healthy=None).save(tmp_path / "other.ddcnn")
+    with pytest.raises(InputError, match="no healthy label"):
+        make_fleet({"model": "other.ddcnn"})
+
+
+def test_a_busy_port_is_refused(configure, quiet_folder):
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="--port"):
+        run(configure(quiet_folder), port=taken.getsockname()[1])
