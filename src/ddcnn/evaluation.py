@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -163,7 +164,7 @@ def _frame_by_frame(examples: Examples, name: str, fold: Fold, options: Options)
 def _start_clock(name: str) -> float:
     """Load torch first, or its seconds would count against whichever network runs first."""
     if name in ("ddcnn", "cnn", "dnn"):
-        import torch._dynamo  # noqa: F401  (the optimiser loads it on first use)
+        import_module("ddcnn.training.network")
     return time.perf_counter()
 
 

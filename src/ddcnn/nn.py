@@ -22,19 +22,15 @@ class GaussianDropout(nn.Module):
         self.deviation = math.sqrt(rate / (1 - rate))
         self._pool = torch.empty(0)
 
-    def forward(self, x: Tensor) -> Tensor:
-        if not self.training:
-            return x
-        size = x.numel()
-        if len(self._pool) < 2 * size or self._pool.device != x.device:
-            self._pool = torch.normal(1.0, self.deviation, (2 * size + 65_536,), device=x.device)
+    def noise(self, like: Tensor) -> Tensor:
+        size = like.numel()
+        if len(self._pool) < 2 * size or self._pool.device != like.device:
+            self._pool = torch.normal(1.0, self.deviation, (2 * size + 65_536,), device=like.device)
         offset = int(torch.randint(len(self._pool) - size, ()))
-        return x * self._pool[offset : offset + size].as_strided(x.shape, _dense_strides(x))
+        return self._pool[offset : offset + size].view(like.shape)
 
-
-def _dense_strides(x: Tensor) -> tuple[int, ...]:
-    """Strides that lay noise out in memory as `x` is, so that the product is one pass."""
-    return torch.empty_like(x, device="meta").stride()
+    def forward(self, x: Tensor) -> Tensor:
+        return x * self.noise(x) if self.training else x
 
 
 def cnn_branch(n_channels: int, n_classes: int, frame: int, dropout: float) -> nn.Sequential:
@@ -42,11 +38,11 @@ def cnn_branch(n_channels: int, n_classes: int, frame: int, dropout: float) -> n
     steps = ((frame - 9) // 2 - 9) // 2
     return nn.Sequential(
         nn.Conv2d(n_channels, 100, (1, 10)),  # 100, 1, 71
-        nn.ReLU(inplace=True),
+        nn.ReLU(),
         GaussianDropout(dropout),
         nn.MaxPool2d((1, 2)),  # 100, 1, 35
         nn.Conv2d(100, 50, (1, 10)),  # 50, 1, 26
-        nn.ReLU(inplace=True),
+        nn.ReLU(),
         GaussianDropout(dropout),
         nn.MaxPool2d((1, 2)),  # 50, 1, 13
         nn.Flatten(),
@@ -58,10 +54,10 @@ def dnn_branch(n_channels: int, n_classes: int, frame: int, dropout: float) -> n
     """The dense layers act on each sample by itself, with channels on the last axis."""
     return nn.Sequential(
         nn.Linear(n_channels, 100),  # 80, 100
-        nn.ReLU(inplace=True),
+        nn.ReLU(),
         GaussianDropout(dropout),
         nn.Linear(100, 50),  # 80, 50
-        nn.ReLU(inplace=True),
+        nn.ReLU(),
         GaussianDropout(dropout),
         nn.Flatten(),
         nn.Linear(50 * frame, n_classes),
@@ -103,14 +99,12 @@ class DdCNN(nn.Module):
             if isinstance(layer, nn.Conv2d | nn.Linear) and layer.bias is not None:
                 nn.init.xavier_uniform_(layer.weight)  # the defaults of Keras, which the paper used
                 nn.init.zeros_(layer.bias)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, frames: Tensor) -> Tensor:
-        samples = frames.transpose(1, 2).contiguous()
         logits = []
         if self.cnn is not None:
-            logits.append(self.cnn(samples.unsqueeze(1).permute(0, 3, 1, 2)))
+            logits.append(self.cnn(frames[:, :, None]))
         if self.dnn is not None:
-            logits.append(self.dnn(samples))
+            logits.append(self.dnn(frames.transpose(1, 2)))
         mean = torch.stack(logits).log_softmax(-1).logsumexp(0) - math.log(len(logits))
         return mean if self.head is None else self.head(mean.exp()).log_softmax(-1)

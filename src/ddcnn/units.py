@@ -28,7 +28,7 @@ def _lookup(unit: str) -> tuple[str, float]:
     """The quantity and SI size of a unit. An unlisted unit is a quantity of its own."""
     plain = unicodedata.normalize("NFKC", unit).casefold()
     plain = plain.translate(str.maketrans("μ−", "u-", " ^*·()[]"))
-    return _UNITS.get(plain, (plain, 1.0))
+    return _UNITS.get(plain, (f"unlisted {plain}", 1.0))
 
 
 def quantity(unit: str | None) -> str | None:

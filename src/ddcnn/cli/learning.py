@@ -1,6 +1,7 @@
 """The commands that start from a data set: demo, evaluate, train and fetch."""
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -33,10 +34,10 @@ def demo(
     check_destination(report, ".html", ".htm")
     manifest = write_demo(output)
     note(f"Simulated four pumps in five conditions: {manifest}")
-    dataset = ddcnn.read_dataset(manifest)
+    dataset = replace(ddcnn.read_dataset(manifest), source="simulated pumps")
     with progress_bar() as progress:
-        evaluation = ddcnn.evaluate(dataset, ["auto", "ddcnn"], steps=800, progress=progress)
-        model = ddcnn.train(dataset, steps=800, progress=progress)
+        evaluation = ddcnn.evaluate(dataset, ["auto", "ddcnn"], steps=500, progress=progress)
+        model = ddcnn.train(dataset, steps=500, progress=progress)
     model.save(output / "pumps.ddcnn")
     name = "A fifth simulated pump, in fact clogged"
     recording = simulate_pump("clogged", pump=5, seconds=8, seed=1)

@@ -33,7 +33,7 @@ _CONDITIONS = {
     "healthy": _HEALTHY,
     "contaminated": replace(_HEALTHY, damping=1.1, particles=0.75),
     "viscous": replace(_HEALTHY, stroke=0.7, damping=1.9, flow=0.6),
-    "clogged": replace(_HEALTHY, stroke=1.1, flow=0.7, cavitation=0.32),
+    "clogged": replace(_HEALTHY, stroke=1.1, flow=0.7, cavitation=0.45),
     "wrong supply": replace(_HEALTHY, supply=40.0, voltage=300.0),
 }
 PUMP_LABELS = tuple(_CONDITIONS)

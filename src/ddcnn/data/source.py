@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
 
@@ -42,6 +43,9 @@ class Source:
         return not self.start and self.stop is None
 
     def load(self) -> Recording:
+        return _named_by_pattern(self._read(), self.options.channels)
+
+    def _read(self) -> Recording:
         if self.whole or not self.path.is_file():
             return io.read(self.path, **vars(self.options))
         status = self.path.stat()
@@ -49,7 +53,22 @@ class Source:
         return _cut(_last_read(self.path, self.options, version), self.start or 0.0, self.stop)
 
     def blocks(self) -> Iterator[Recording]:
-        return io.stream(self.path, **vars(self.options)) if self.whole else iter([self.load()])
+        return io.stream(self.path, **vars(self.options)) if self.whole else iter([self._read()])
+
+
+def _named_by_pattern(recording: Recording, wanted: str | Sequence[str | int] | None) -> Recording:
+    """A channel that a wildcard picks goes by it, since its own name may differ in every file."""
+    patterns = [
+        str(each).strip()
+        for each in (wanted.split(",") if isinstance(wanted, str) else wanted or ())
+    ]
+    if len(patterns) != len(recording.channels):
+        return recording
+    pairs = zip(patterns, recording.channels, strict=True)
+    names = (
+        p if "*" in p and fnmatchcase(name.casefold(), p.casefold()) else name for p, name in pairs
+    )
+    return replace(recording, channels=tuple(names))
 
 
 @lru_cache(maxsize=1)

@@ -154,7 +154,7 @@ def _are_units(row: Row, layout: Layout) -> bool:
         cell[0] in "(["
         or cell in SECONDS
         or cell in _OTHER_UNITS
-        or quantity(cell) not in (None, cell)
+        or quantity(cell)
         for cell in cells
     ]
     return sum(map(bool, known)) * 2 >= len(cells) > 0

@@ -65,6 +65,13 @@ def fault_lines(windows: Windows, *, bands: list[list[Any]]) -> np.ndarray:
     return _columns(np.log(np.mean(heights, axis=0) + 1e-3))
 
 
+def modulation(windows: Windows, *, bands: list[list[Any]], steps: int) -> np.ndarray:
+    """The peaks of the envelope spectrum in log steps of frequency, where no speed is known."""
+    heights = np.mean(_envelopes(windows, bands), axis=0)
+    firsts = np.unique(np.geomspace(4, heights.shape[-1] - 1, steps).astype(int))[:-1]
+    return _columns(np.log1p(np.maximum.reduceat(heights, firsts, axis=-1)))
+
+
 def shaft_orders(windows: Windows, *, bands: list[list[Any]], steps: int) -> np.ndarray:
     """The envelope spectrum from 0.3 to 24 shaft orders in log steps, and ten shaft harmonics."""
     turns = _turns(windows)[:, None]
@@ -106,6 +113,7 @@ VIEWS: dict[str, Callable[..., np.ndarray]] = {
     "peaks": peaks,
     "indicators": indicators,
     "fault_lines": fault_lines,
+    "modulation": modulation,
     "shaft_orders": shaft_orders,
     "cepstrum": cepstrum,
 }

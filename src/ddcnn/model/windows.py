@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 
 import numpy as np
@@ -125,25 +126,31 @@ class Layout:
         return []
 
     def _rows(self, recording: Recording) -> list[int]:
-        have = [name.casefold() for name in recording.channels]
-        missing = [name for name in self.channels if name.casefold() not in have]
-        if len(have) == len(self.channels) and (
-            unnamed(self.channels)
-            or unnamed(recording.channels)
-            or recording.channels == self.channels
+        have = recording.channels
+        if have == self.channels or (
+            len(have) == len(self.channels) and (unnamed(self.channels) or unnamed(have))
         ):
             return list(range(len(have)))
+        rows = [
+            [i for i, name in enumerate(have) if _matches(name, want)] for want in self.channels
+        ]
+        missing = [want for want, found in zip(self.channels, rows, strict=True) if len(found) != 1]
         if not missing and not unnamed(self.channels):
-            return [have.index(name.casefold()) for name in self.channels]
+            return [found[0] for found in rows]
         problem = (
             f"it has {len(have)} channels, and the model takes {len(self.channels)}"
             if unnamed(self.channels) or unnamed(recording.channels)
-            else f"channel {', '.join(missing)} is missing"
+            else f"channel {', '.join(missing)} is missing, or is there twice"
         )
         raise InputError(
             f"{recording.source}: {problem}. The model takes {', '.join(self.channels)}; the "
             f"recording has {', '.join(recording.channels)}. Choose with channels (--channels)."
         )
+
+
+def _matches(name: str, wanted: str) -> bool:
+    name, wanted = name.casefold(), wanted.casefold()
+    return name == wanted or ("*" in wanted and fnmatchcase(name, wanted))
 
 
 class Cutter:

@@ -5,19 +5,24 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from torch.nn.functional import nll_loss
+from torch.optim.adam import adam
 
 from ddcnn.model.branch import Predictor
 from ddcnn.nn import DdCNN
+from ddcnn.training.fast import Step
 from ddcnn.training.network_graph import to_predictor
 from ddcnn.training.options import Options
 from ddcnn.validation.held_out import balance
 from ddcnn.validation.scores import confusion, macro
 
 _RANDOM_STATE = threading.Lock()  # torch has one for all threads
+_ADAM: Any = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-7, "weight_decay": 0, "fused": True}
+_ADAM |= {"amsgrad": False, "maximize": False}
 _CHECKS = 20  # of the validation frames, over a full budget of steps
 _PATIENCE = 5  # checks without a better loss before training stops
 _VALIDATION_FRAMES = 2048
@@ -86,7 +91,12 @@ class Trainer:
                 branches=branches,
                 fusion=options.fusion,
             ).to(self._device)
-        self._adam = torch.optim.Adam(self.network.parameters(), options.learning_rate, fused=True)
+        by_hand = self._device.type == "cpu" and options.fusion == "average"
+        self._gradients = Step(self.network, options.frame) if by_hand else self._autograd
+        self._weights: list[torch.Tensor] = list(self.network.parameters())
+        self._moments = [[torch.zeros_like(each) for each in self._weights] for _ in range(2)]
+        self._counts = [torch.zeros((), device=self._device) for _ in self._weights]
+        self._rate = options.learning_rate
 
     def fit(self, validation: Frames, steps: int, tick: Callable[[float], None]) -> None:
         """Run `options.epochs` epochs or, without them, up to `steps` with early stopping."""
@@ -116,7 +126,7 @@ class Trainer:
         if self.options.epochs:
             return
         for share in np.linspace(0.9, 0.1, 5):
-            self._adam.param_groups[0]["lr"] = share * self.options.learning_rate
+            self._rate = share * self.options.learning_rate
             self._draw_and_run(max(1, self._best_steps // 15))
 
     def predictor(self) -> Predictor:
@@ -129,13 +139,23 @@ class Trainer:
         self.network.train()
         with self._seeded():
             for x, y in zip(*batches, strict=True):
-                loss = nll_loss(self.network(x), y)
-                self._adam.zero_grad()
-                loss.backward()
-                self._adam.step()
-                losses.append(loss.detach())
+                losses.append(self._gradients(x, y))
+                self._update()
         self._steps += len(losses)
         return float(torch.stack(losses).mean())
+
+    def _autograd(self, x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+        self.network.zero_grad()
+        loss = nll_loss(self.network(x), y)
+        loss.backward()
+        return loss.detach()
+
+    def _update(self) -> None:
+        """Adam as a function. The class would import torch's compiler, which takes seconds."""
+        grads = [each.grad for each in self._weights if each.grad is not None]
+        first, second = self._moments
+        with torch.no_grad():
+            adam(self._weights, grads, first, second, [], self._counts, lr=self._rate, **_ADAM)
 
     def _draw_and_run(self, steps: int) -> float:
         count = steps * self.options.batch_size

@@ -47,6 +47,10 @@ def recipes(model: str, examples: Examples, options: Options, speeds: int) -> di
             SPECTRUM, partial(fit_templates, edges=band_edges(length // 2 + 1, **SPECTRUM.settings))
         ),
         "indicators": Recipe(View("indicators", {"bands": 4, "speed": speeds > 1}), fit_svm),
+        "fine spectrum": Recipe(View("spectrum", {"bands": 128, "per_octave": 6}), fit_linear),
+        "modulation": Recipe(
+            View("modulation", {"bands": ENVELOPE_BANDS, "steps": 64}), fit_linear
+        ),
         "orders": Recipe(View("shaft_orders", {"bands": ENVELOPE_BANDS, "steps": 128}), fit_linear),
         "ddcnn": Recipe(frames, network=("cnn", "dnn")),
         "cnn": Recipe(frames, network=("cnn",)),
@@ -60,6 +64,8 @@ def recipes(model: str, examples: Examples, options: Options, speeds: int) -> di
         if all(known[need] for need in table[name].view.needs)
         and not (table[name].network and length < options.frame)
     }
+    if "orders" in usable:  # the same envelope spectrum, on a better axis
+        del usable["modulation"]
     if not usable:
         raise InputError(
             f"A window of {length} samples is shorter than the network's frame of {options.frame}. "
@@ -69,7 +75,15 @@ def recipes(model: str, examples: Examples, options: Options, speeds: int) -> di
 
 
 MODELS = {
-    "auto": ("envelope", "spectrum", "indicators", "orders", "ddcnn"),
+    "auto": (
+        "envelope",
+        "spectrum",
+        "indicators",
+        "fine spectrum",
+        "orders",
+        "modulation",
+        "ddcnn",
+    ),
     "ddcnn": ("ddcnn",),
     "cnn": ("cnn",),
     "dnn": ("dnn",),

@@ -19,7 +19,7 @@ def _some(names: Sequence[str]) -> str:
 def held_out(levels: Mapping[str, Level], across: str | None) -> str:
     """One sentence on what was kept from training."""
     what = {
-        "group": f"whole values of '{across}'",
+        "group": "whole groups" if across == "group" else f"whole values of '{across}'",
         "recording": "whole recordings",
         "time": "blocks of time within a recording, with a gap on each side",
     }
@@ -76,7 +76,9 @@ def advice(
     if np.mean(p.said == p.truth) >= POOR:
         return []
     worst = list(dict.fromkeys(str(row["name"]) for row in failures(p, names)))
-    more = f"more values of '{across}'" if across else "more recordings"
+    more = {None: "more recordings", "group": "more machines"}.get(
+        across, f"more values of '{across}'"
+    )
     found = [f"It did worst on {_some(worst)}. Check their labels, then add {more} like them."]
     counts = confusion(p.truth, p.best, len(labels))[:, :-1]
     mixed = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1) * (1 - np.eye(len(labels)))

@@ -1,0 +1,153 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from sklearn.base import clone
+from sklearn.model_selection import GroupKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from synthetic import TONES, dataset, hum, hums
+from torch.nn.functional import nll_loss
+
+import ddcnn
+from ddcnn.nn import DdCNN, GaussianDropout
+from ddcnn.training.fast import Step
+from ddcnn.training.network import Frames
+from ddcnn.training.network_graph import to_predictor
+
+KERAS = json.loads((Path(__file__).parent / "stored/keras.json").read_text())["cases"]
+SIZES = [(1, 80, ("cnn", "dnn")), (3, 65, ("cnn", "dnn")), (2, 32, ("cnn",)), (1, 50, ("dnn",))]
+
+
+def test_every_layer_has_the_volume_in_table_1():
+    network = DdCNN()
+
+    def volumes(branch, x):
+        return [tuple((x := layer(x)).shape[1:]) for layer in branch]
+
+    convolved = [(100, 1, 71)] * 3 + [(100, 1, 35)] + [(50, 1, 26)] * 3 + [(50, 1, 13)]
+    assert volumes(network.cnn, torch.zeros(2, 1, 1, 80)) == [*convolved, (650,), (5,)]
+    dense = [(80, 100)] * 3 + [(80, 50)] * 3
+    assert volumes(network.dnn, torch.zeros(2, 80, 1)) == [*dense, (4000,), (5,)]
+    assert sum(each.numel() for each in network.parameters()) == 79_660
+
+
+def pattern(shape, salt):
+    index = np.arange(np.prod(shape), dtype=float)
+    return torch.tensor(np.sin(index**2 * 0.37 + salt).reshape(shape), dtype=torch.float32)
+
+
+@pytest.mark.parametrize("case", KERAS)
+def test_outputs_equal_those_of_keras_with_the_same_weights(case):
+    """The weights are those of benchmarks/keras_table1.py, turned into PyTorch's order."""
+    sizes = case["network"]
+    network = DdCNN(**sizes).eval()
+    layers = [each for each in network.modules() if hasattr(each, "weight")]
+    for salt, layer in enumerate(layers):
+        shape = layer.weight.squeeze(2).shape if layer.weight.ndim == 4 else layer.weight.shape
+        kernel = pattern(shape[::-1], salt) * 2 / np.sqrt(np.prod(shape[1:]))
+        if layer is network.cnn[-1]:  # Keras flattens steps first, and PyTorch filters first
+            kernel = kernel.view(-1, 50, shape[0]).transpose(0, 1).flatten(0, 1)
+        layer.weight.data = kernel.permute(*range(kernel.ndim)[::-1]).reshape(layer.weight.shape)
+        layer.bias.data = 0.1 * pattern(layer.bias.shape, salt)
+    frames = pattern((4, sizes["frame"], sizes["n_channels"]), 9).transpose(1, 2)
+    assert sum(each.numel() for each in network.parameters()) == case["parameters"]
+    np.testing.assert_allclose(network(frames).exp().detach(), case["outputs"], atol=2e-5)
+    assert np.ptp(case["outputs"], axis=0).max() > 0.005
+
+
+def test_gaussian_dropout_multiplies_by_the_stated_noise_in_training_alone():
+    torch.manual_seed(0)
+    dropout, x = GaussianDropout(0.3), torch.full((400, 500), 2.0)
+    first, second = dropout(x) / 2, dropout(x) / 2
+    assert float(first.mean()) == pytest.approx(1, abs=0.01)
+    assert float(first.var()) == pytest.approx(0.3 / 0.7, rel=0.02)
+    assert abs(np.corrcoef(first.ravel(), second.ravel())[0, 1]) < 0.02
+    assert torch.equal(dropout.eval()(x), x)
+
+
+def test_the_loss_stays_finite_where_both_softmaxes_underflow():
+    network = DdCNN()
+    loss = nll_loss(network(1e5 * pattern((5, 1, 80), 0)), torch.arange(5))
+    loss.backward()
+    assert 200 < loss < np.inf
+    assert all(each.grad.isfinite().all() for each in network.parameters())
+
+
+@pytest.mark.parametrize(("channels", "frame", "branches"), SIZES)
+def test_the_step_by_hand_finds_the_gradients_of_autograd(channels, frame, branches):
+    torch.manual_seed(0)
+    network = DdCNN(channels, 4, frame=frame, branches=branches)
+    x, y = torch.randn(7, channels, frame), torch.randint(4, (7,))
+    for branch in filter(None, (network.cnn, network.dnn)):
+        for dropout in (each for each in branch if isinstance(each, GaussianDropout)):
+            dropout.noise = same_noise_in_either_order(branch is network.cnn)
+    wanted = nll_loss(network(x), y)
+    grads = torch.autograd.grad(wanted, list(network.parameters()))
+    torch.testing.assert_close(Step(network, frame)(x, y), wanted.detach())
+    for parameter, grad in zip(network.parameters(), grads, strict=True):
+        torch.testing.assert_close(parameter.grad, grad, atol=1e-5, rtol=1e-3)
+
+
+def same_noise_in_either_order(time_first):
+    """Noise drawn for the module's layout, and then served in the layout of the step by hand."""
+    drawn = []
+
+    def noise(like):
+        if not drawn:
+            drawn.append(1 + torch.randn(like.shape))
+            return drawn[0]
+        values = drawn[0][:, :, 0].permute(2, 0, 1) if time_first else drawn[0]
+        return values.flatten()[: like.numel()].view(like.shape)
+
+    return noise
+
+
+@pytest.mark.parametrize("fusion", ["average", "dense"])
+@pytest.mark.parametrize(("channels", "frame", "branches"), SIZES)
+def test_the_onnx_graph_equals_the_module(channels, frame, branches, fusion):
+    torch.manual_seed(1)
+    network = DdCNN(channels, 3, frame=frame, branches=branches, fusion=fusion).eval()
+    for parameter in network.parameters():
+        parameter.data += 0.1 * torch.randn(parameter.shape) * (parameter.ndim == 1)
+    scaled = torch.randn(300, channels, frame) * torch.logspace(-2, 1.5, 300)[:, None, None]
+    offset, span = np.full((channels, 1), 3.0), np.full((channels, 1), 0.5)
+    found = to_predictor(network, offset, span, frame)((scaled * 0.5 + 3).numpy())
+    np.testing.assert_allclose(found, network(scaled).detach(), atol=2e-3, rtol=1e-3)
+
+
+def test_scaling_comes_from_the_training_rows_alone():
+    samples = np.float32([[[0, 4] * 50], [[2, 6] * 50], [[-99, 99] * 50]])
+    frames = Frames(samples, np.zeros(3, int), np.arange(2))
+    np.testing.assert_allclose(np.ravel(frames.scaling("unit")), [0, 6])
+    np.testing.assert_allclose(np.ravel(frames.scaling("standard")), [3, np.sqrt(5)])
+
+
+@pytest.mark.parametrize("name", ["cnn", "dnn", "svm"])
+def test_each_model_of_the_paper_learns(name):
+    model = ddcnn.train(hums(["healthy", "rub"], channels=2), name, steps=100, frame=64)
+    said = [model.diagnose(hum(TONES[label], 9, channels=2)).label for label in model.labels]
+    assert said == ["healthy", "rub"]
+
+
+def test_training_stops_early_when_nothing_can_be_learnt():
+    data = dataset(("ab"[k % 2], hum(0, k, seconds=1, rate=400), {}) for k in range(4))
+    history = ddcnn.train(data, "cnn", steps=2000, frame=32).card["histories"][0]
+    assert history[-1]["step"] < 2000
+
+
+def test_the_estimator_works_with_scikit_learn():
+    X = np.vstack([hum(hertz, k).samples.reshape(-1, 1000) for hertz in (0, 330) for k in range(3)])
+    y, groups = np.repeat(["good", "bad"], 36), np.tile(np.repeat(range(3), 12), 2)
+    estimator = clone(ddcnn.DdCNNClassifier(steps=60))
+    pipeline = make_pipeline(FunctionTransformer(np.negative), estimator)
+    assert cross_val_score(pipeline, X, y, groups=groups, cv=GroupKFold(2)).min() > 0.9
+    probabilities = estimator.fit(X, y, groups).predict_proba(X)
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1)
+    np.testing.assert_array_equal(
+        clone(estimator).fit(X, y, groups).predict_proba(X), probabilities
+    )
+    with pytest.raises(ValueError, match="features"):
+        estimator.predict(X[:, :500])
