@@ -13,12 +13,13 @@ from torch.nn.functional import nll_loss
 
 import ddcnn
 from ddcnn.nn import DdCNN, GaussianDropout
-from ddcnn.training.fast import Step
+from ddcnn.training.fast import ByHand
 from ddcnn.training.network import Frames
 from ddcnn.training.network_graph import to_predictor
 
 KERAS = json.loads((Path(__file__).parent / "stored/keras.json").read_text())["cases"]
 SIZES = [(1, 80, ("cnn", "dnn")), (3, 65, ("cnn", "dnn")), (2, 32, ("cnn",)), (1, 50, ("dnn",))]
+SIZES += [(1, 400, ("cnn",))]
 
 
 def test_every_layer_has_the_volume_in_table_1():
@@ -77,32 +78,30 @@ def test_the_loss_stays_finite_where_both_softmaxes_underflow():
 
 
 @pytest.mark.parametrize(("channels", "frame", "branches"), SIZES)
-def test_the_step_by_hand_finds_the_gradients_of_autograd(channels, frame, branches):
+def test_the_step_by_hand_finds_the_gradients_of_autograd(channels, frame, branches, monkeypatch):
+    monkeypatch.setattr(GaussianDropout, "noise", noise_by_place)
     torch.manual_seed(0)
     network = DdCNN(channels, 4, frame=frame, branches=branches)
     x, y = torch.randn(7, channels, frame), torch.randint(4, (7,))
-    for branch in filter(None, (network.cnn, network.dnn)):
-        for dropout in (each for each in branch if isinstance(each, GaussianDropout)):
-            dropout.noise = same_noise_in_either_order(branch is network.cnn)
+    by_hand = ByHand(network, frame, len(x))
     wanted = nll_loss(network(x), y)
-    grads = torch.autograd.grad(wanted, list(network.parameters()))
-    torch.testing.assert_close(Step(network, frame)(x, y), wanted.detach())
-    for parameter, grad in zip(network.parameters(), grads, strict=True):
-        torch.testing.assert_close(parameter.grad, grad, atol=1e-5, rtol=1e-3)
+    with by_hand.running() as gradients:
+        loss, grads = gradients(x, y)
+    torch.testing.assert_close(loss, wanted.detach())
+    wanted_grads = torch.autograd.grad(wanted, list(network.parameters()))
+    torch.testing.assert_close(grads, list(wanted_grads), atol=1e-5, rtol=1e-3)
 
 
-def same_noise_in_either_order(time_first):
-    """Noise drawn for the module's layout, and then served in the layout of the step by hand."""
-    drawn = []
-
-    def noise(like):
-        if not drawn:
-            drawn.append(1 + torch.randn(like.shape))
-            return drawn[0]
-        values = drawn[0][:, :, 0].permute(2, 0, 1) if time_first else drawn[0]
-        return values.flatten()[: like.numel()].view(like.shape)
-
-    return noise
+def noise_by_place(dropout, like):
+    """Noise that is the same for a step and a filter, in the module's layout and in the other."""
+    if like.ndim == 4:
+        steps, own = torch.arange(like.shape[3]), torch.arange(like.shape[1])[:, None, None]
+    elif like.shape[1] == 2:
+        steps = torch.arange(2 * len(like)).view(-1, 2, 1)
+        own = torch.arange(like.shape[2])
+    else:
+        steps, own = 0, torch.arange(like.shape[-1])
+    return (0.5 + torch.sin(steps * 1.7 + own % 50)).expand(like.shape)
 
 
 @pytest.mark.parametrize("fusion", ["average", "dense"])

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 Fusion = Literal["average", "dense"]
 SHORTEST_FRAME = 31  # leaves one step after both convolutions and poolings
+_OFFSETS = 1 << 17  # at which noise can be sliced from its pool
 
 
 class GaussianDropout(nn.Module):
@@ -20,13 +21,15 @@ class GaussianDropout(nn.Module):
     def __init__(self, rate: float) -> None:
         super().__init__()
         self.deviation = math.sqrt(rate / (1 - rate))
+        self.generator: torch.Generator | None = None  # by default, torch's own
         self._pool = torch.empty(0)
 
     def noise(self, like: Tensor) -> Tensor:
         size = like.numel()
-        if len(self._pool) < 2 * size or self._pool.device != like.device:
-            self._pool = torch.normal(1.0, self.deviation, (2 * size + 65_536,), device=like.device)
-        offset = int(torch.randint(len(self._pool) - size, ()))
+        if len(self._pool) < size + _OFFSETS or self._pool.device != like.device:
+            self._pool = torch.empty(size + _OFFSETS, device=like.device)
+            self._pool.normal_(1, self.deviation, generator=self.generator)
+        offset = int(torch.randint(len(self._pool) - size, (), generator=self.generator))
         return self._pool[offset : offset + size].view(like.shape)
 
     def forward(self, x: Tensor) -> Tensor:

@@ -36,8 +36,8 @@ def demo(
     note(f"Simulated four pumps in five conditions: {manifest}")
     dataset = replace(ddcnn.read_dataset(manifest), source="simulated pumps")
     with progress_bar() as progress:
-        evaluation = ddcnn.evaluate(dataset, ["auto", "ddcnn"], steps=500, progress=progress)
-        model = ddcnn.train(dataset, steps=500, progress=progress)
+        evaluation = ddcnn.evaluate(dataset, ["auto", "ddcnn"], steps=300, progress=progress)
+        model = ddcnn.train(dataset, steps=300, progress=progress)
     model.save(output / "pumps.ddcnn")
     name = "A fifth simulated pump, in fact clogged"
     recording = simulate_pump("clogged", pump=5, seconds=8, seed=1)
@@ -72,7 +72,7 @@ def evaluate(
     healthy: o.Healthy = None,
     seed: o.Seed = 0,
     frame: o.Frame = 80,
-    steps: o.Steps = 3000,
+    steps: o.Steps = None,
     epochs: o.Epochs = None,
     fusion: o.Fusion = "average",
     scaling: o.Scaling = None,
@@ -116,7 +116,7 @@ def train(
     healthy: o.Healthy = None,
     seed: o.Seed = 0,
     frame: o.Frame = 80,
-    steps: o.Steps = 3000,
+    steps: o.Steps = None,
     epochs: o.Epochs = None,
     fusion: o.Fusion = "average",
     sample_rate: o.SampleRate = None,

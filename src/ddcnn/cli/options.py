@@ -52,7 +52,7 @@ Window = Annotated[float | None, _learning("Seconds of signal in one decision.")
 Healthy = Annotated[str | None, _learning("The label that means no fault.")]
 Seed = Annotated[int, _learning("The same seed gives the same model.")]
 Frame = Annotated[int, _network("Samples in the network's input.")]
-Steps = Annotated[int, _network("The most training steps before early stopping ends it.")]
+Steps = Annotated[int | None, _network("The most steps before early stopping: 1500.")]
 Epochs = Annotated[int | None, _network("Train for this many epochs, with no early stopping.")]
 Fusion = Annotated[str, _network("average, or dense for one more softmax layer.")]
 Scaling = Annotated[str | None, _network("standard, or unit for 0 to 1 as with --paper.")]
@@ -73,7 +73,7 @@ def for_dataset(context: Context) -> dict[str, Any]:
 
 
 def for_training(context: Context) -> dict[str, Any]:
-    return {name: context.params[name] for name in _TRAIN}
+    return {name: context.params[name] for name in _TRAIN if context.params[name] is not None}
 
 
 def _bearing(text: str | None) -> "Bearing | None":

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+LONGEST = 150  # the length past which the transforms cost more than they save
+
 
 def fourier_factors(
     length: int, taps: int, outputs: int

@@ -151,10 +151,7 @@ def _spans(row: Row, layout: Layout) -> bool:
 def _are_units(row: Row, layout: Layout) -> bool:
     cells = [plain(row[i]) for i in layout.numbers if row[i]]
     known = [
-        cell[0] in "(["
-        or cell in SECONDS
-        or cell in _OTHER_UNITS
-        or quantity(cell)
+        cell[0] in "([" or cell in SECONDS or cell in _OTHER_UNITS or quantity(cell)
         for cell in cells
     ]
     return sum(map(bool, known)) * 2 >= len(cells) > 0

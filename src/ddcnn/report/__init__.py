@@ -1,11 +1,11 @@
 """Results as self-contained HTML pages: the verdict, how far to trust it, then the detail."""
 
 from collections.abc import Mapping, Sequence
+from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, PackageLoader
 
-from ddcnn import __version__
 from ddcnn.report import scores, signals
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ddcnn.model.evidence import Evidence
 
 _pages = Environment(loader=PackageLoader("ddcnn.report"), autoescape=True, trim_blocks=True)
-_pages.globals.update(scores=scores, signals=signals, version=__version__)
+_pages.globals.update(scores=scores, signals=signals, version=version("ddcnn"))
 _pages.filters["percent"] = "{:.0%}".format
 _pages.filters["number"] = lambda value: f"{float(f'{value:.3g}'):,g}"
 

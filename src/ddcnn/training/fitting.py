@@ -1,11 +1,11 @@
 """From examples to a model."""
 
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ddcnn import __version__
 from ddcnn.data import Dataset
 from ddcnn.data.splits import Split, split
 from ddcnn.errors import InputError
@@ -66,7 +66,7 @@ def fit(
     speeds, speed_score = limits.speeds(examples, rows, table, trials, weights, options)
     branches = [trials[k].branch(k, table[k].view, weight, rows) for k, weight in weights.items()]
     card: dict[str, Any] = {
-        "version": __version__,
+        "version": version("ddcnn"),
         "data": Path(examples.source).name,
         "seed": options.seed,
         "recordings": len(np.unique(examples.origins.recording[rows])),

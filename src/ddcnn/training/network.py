@@ -3,18 +3,20 @@
 import copy
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn.functional import nll_loss
 from torch.optim.adam import adam
 
+from ddcnn.dsp.convolution import LONGEST
 from ddcnn.model.branch import Predictor
 from ddcnn.nn import DdCNN
-from ddcnn.training.fast import Step
+from ddcnn.training.fast import ByHand
 from ddcnn.training.network_graph import to_predictor
 from ddcnn.training.options import Options
 from ddcnn.validation.held_out import balance
@@ -91,9 +93,10 @@ class Trainer:
                 branches=branches,
                 fusion=options.fusion,
             ).to(self._device)
-        by_hand = self._device.type == "cpu" and options.fusion == "average"
-        self._gradients = Step(self.network, options.frame) if by_hand else self._autograd
-        self._weights: list[torch.Tensor] = list(self.network.parameters())
+            usual = options.fusion == "average" and options.frame <= 2 * LONGEST
+            by_hand = usual and self._device.type == "cpu"
+            self._by_hand = by_hand and ByHand(self.network, options.frame, options.batch_size)
+        self._weights: list[Tensor] = list(self.network.parameters())
         self._moments = [[torch.zeros_like(each) for each in self._weights] for _ in range(2)]
         self._counts = [torch.zeros((), device=self._device) for _ in self._weights]
         self._rate = options.learning_rate
@@ -137,22 +140,23 @@ class Trainer:
         batches = (each.split(self.options.batch_size) for each in self._tensors(frames, truth))
         losses = []
         self.network.train()
-        with self._seeded():
+        engine = self._by_hand.running() if self._by_hand else nullcontext(self._autograd)
+        with self._seeded(), engine as gradients:
             for x, y in zip(*batches, strict=True):
-                losses.append(self._gradients(x, y))
-                self._update()
+                loss, grads = gradients(x, y)
+                self._update(grads)
+                losses.append(loss)
         self._steps += len(losses)
         return float(torch.stack(losses).mean())
 
-    def _autograd(self, x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
-        self.network.zero_grad()
+    def _autograd(self, x: Tensor, y: Tensor) -> tuple[Tensor, list[Tensor]]:
         loss = nll_loss(self.network(x), y)
-        loss.backward()
-        return loss.detach()
+        return loss.detach(), [
+            each.contiguous() for each in torch.autograd.grad(loss, self._weights)
+        ]
 
-    def _update(self) -> None:
+    def _update(self, grads: list[Tensor]) -> None:
         """Adam as a function. The class would import torch's compiler, which takes seconds."""
-        grads = [each.grad for each in self._weights if each.grad is not None]
         first, second = self._moments
         with torch.no_grad():
             adam(self._weights, grads, first, second, [], self._counts, lr=self._rate, **_ADAM)
@@ -161,7 +165,7 @@ class Trainer:
         count = steps * self.options.batch_size
         return self.run(*self.train.draw(count, self.options.frame, self._rng))
 
-    def _check(self, at: int, losses: list[float], x: torch.Tensor, y: torch.Tensor) -> None:
+    def _check(self, at: int, losses: list[float], x: Tensor, y: Tensor) -> None:
         self.network.eval()
         with torch.inference_mode():
             scores = torch.cat([self.network(batch) for batch in x.split(128)])
@@ -175,7 +179,7 @@ class Trainer:
             }
         )
 
-    def _tensors(self, frames: np.ndarray, truth: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+    def _tensors(self, frames: np.ndarray, truth: np.ndarray) -> tuple[Tensor, Tensor]:
         scaled = torch.as_tensor((frames - self._offset) / self._span, dtype=torch.float32)
         return scaled.to(self._device), torch.as_tensor(truth, dtype=torch.long).to(self._device)
 

@@ -3,6 +3,7 @@
 import numpy as np
 from torch import nn
 
+from ddcnn.dsp.convolution import LONGEST, fourier_factors
 from ddcnn.model.branch import Predictor
 from ddcnn.nn import DdCNN
 from ddcnn.training.graph import Graph
@@ -14,7 +15,7 @@ def to_predictor(network: DdCNN, offset: np.ndarray, span: np.ndarray, frame: in
     graph = Graph()
     scaled = graph("Div", graph("Sub", "input", offset), span.astype(float))
     scores = [
-        graph("LogSoftmax", build(graph, scaled, _layers(branch)))
+        graph("LogSoftmax", build(graph, scaled, _layers(branch), frame))
         for build, branch in ((_cnn, network.cnn), (_dnn, network.dnn))
         if branch is not None
     ]
@@ -34,24 +35,40 @@ def _layers(module: nn.Module) -> list[_Layer]:
     return list(zip(values[::2], values[1::2], strict=True))
 
 
-def _padded(array: np.ndarray, *axes: int) -> np.ndarray:
-    """Zero filters up to a multiple of 16, for which ONNX Runtime has its fast kernels."""
-    return np.pad(
-        array, [(0, -n % 16 if axis in axes else 0) for axis, n in enumerate(array.shape)]
-    )
+def _cnn(graph: Graph, scaled: str, layers: list[_Layer], frame: int) -> str:
+    """Matrix products with time on the first axis. Pooling is the larger of two products."""
+    (first, first_bias), (second, second_bias), (dense, dense_bias) = layers
+    length, width = (frame - 9) // 2, 11 * first.shape[1]
+    steps = (length - 9) // 2
+    x = graph("Transpose", scaled, perm=[2, 1, 0])
+    x = graph("Gather", x, 2 * np.arange(length)[:, None] + np.arange(11))
+    x = graph("Reshape", graph("Transpose", x, perm=[0, 3, 1, 2]), [-1, width])
+    shifted = [np.pad(first[:, :, 0].T, [(k, 1 - k), (0, 0), (0, 0)]) for k in (0, 1)]
+    x = graph("Max", *(graph("MatMul", x, each.reshape(width, -1)) for each in shifted))
+    x = graph("Max", x, -first_bias)  # relu(x + b) is max(x, -b) + b, and b joins the next bias
+    x = _convolved_and_pooled(graph, x, second[:, :, 0], length)
+    x = graph("Relu", graph("Add", x, second_bias + second.sum(axis=(2, 3)) @ first_bias))
+    x = graph("Flatten", graph("Transpose", x, perm=[1, 0, 2]))
+    return graph("Gemm", x, dense.reshape(-1, 50, steps).T.reshape(50 * steps, -1), dense_bias)
 
 
-def _cnn(graph: Graph, scaled: str, layers: list[_Layer]) -> str:
-    first, second, (weight, bias) = layers
-    x = graph("Unsqueeze", scaled, [2])
-    for (kernel, shift), axes in ((first, (0,)), (second, (0, 1))):
-        x = graph("Relu", graph("Conv", x, _padded(kernel, *axes), _padded(shift, 0)))
-        x = graph("MaxPool", x, kernel_shape=[1, 2], strides=[1, 2])
-    weight = _padded(weight.reshape(len(weight), len(second[1]), -1), 1)
-    return graph("Gemm", graph("Flatten", x), weight.reshape(len(weight), -1).T, bias)
+def _convolved_and_pooled(graph: Graph, x: str, kernel: np.ndarray, length: int) -> str:
+    """The second convolution, to (steps, n, 50): between Fourier transforms, where that is faster."""
+    if length > LONGEST:
+        x = graph("Transpose", graph("Reshape", x, [length, -1, 100]), perm=[1, 2, 0])
+        x = graph("MaxPool", graph("Conv", x, kernel), kernel_shape=[2], strides=[2])
+        return graph("Transpose", x, perm=[2, 0, 1])
+    steps = (length - 9) // 2
+    to_spectra, to_factors, from_products = fourier_factors(length, 10, 2 * steps)
+    factors = np.einsum("pt,oit->pio", to_factors, kernel)
+    x = graph("MatMul", to_spectra, graph("Reshape", x, [length, -1]))
+    x = graph("MatMul", graph("Reshape", x, [len(factors), -1, 100]), factors)
+    x = graph("Reshape", x, [len(factors), -1])
+    x = graph("Max", *(graph("MatMul", from_products[k::2], x) for k in (0, 1)))
+    return graph("Reshape", x, [steps, -1, 50])
 
 
-def _dnn(graph: Graph, scaled: str, layers: list[_Layer]) -> str:
+def _dnn(graph: Graph, scaled: str, layers: list[_Layer], frame: int) -> str:
     *hidden, (weight, bias) = layers
     x = graph("Reshape", graph("Transpose", scaled, perm=[0, 2, 1]), [-1, hidden[0][0].shape[1]])
     for matrix, shift in hidden:

@@ -27,11 +27,11 @@ class Options:
     healthy: str | None = None
     frame: int = 80
     epochs: int | None = None
-    steps: int = 3000
+    steps: int = 1500
     fusion: Literal["average", "dense"] = "average"
     scaling: Literal["standard", "unit"] = "standard"
-    batch_size: int = 64
-    learning_rate: float = 0.002
+    batch_size: int = 128
+    learning_rate: float = 0.003
 
     def __post_init__(self) -> None:
         for name, least in {"seed": 0, "frame": 32, "steps": 2, "batch_size": 1}.items():

@@ -15,7 +15,9 @@ from ddcnn.training.learners import fit_linear, fit_svm
 from ddcnn.training.options import Options
 from ddcnn.training.templates import fit_templates
 
-ENVELOPE_BANDS = [[0, 0.5, True], [0.5, 1, True]]  # both halves of the spectrum, whitened
+# Low, high, whiten. Whitening uncovers impacts under the tones of shafts and gears, but it also
+# erases impacts that are strictly periodic, so the signal is taken as it is too.
+ENVELOPE_BANDS = [[0, 0.5, True], [0.5, 1, True], [0, 1, False]]
 SPECTRUM = View("spectrum", {"bands": 32, "per_octave": 1, "least": 16})
 
 

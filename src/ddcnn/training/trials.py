@@ -8,6 +8,7 @@ import numpy as np
 from ddcnn.data.splits import Fold, Split
 from ddcnn.model.branch import Branch, Predictor, calibrated
 from ddcnn.model.views import View
+from ddcnn.parallel import in_threads
 from ddcnn.training.examples import Examples
 from ddcnn.training.options import Options, Progress, silent
 from ddcnn.training.recipes import Recipe
@@ -60,8 +61,7 @@ def attempt(
     trainer = Trainer(Frames(samples, truth, train), recipe.network, options)
     trainer.fit(Frames(samples, truth, test), options.steps, lambda done: progress("network", done))
     predictor = trainer.predictor()
-    batches = np.array_split(test, -(-len(test) * samples[0].size // 2**22))
-    scores = [predictor(recipe.view(examples.windows[rows])) for rows in batches if len(rows)]
+    scores = in_threads(lambda part: predictor(recipe.view(part)), examples.windows[test].batches())
 
     def finish(rows: np.ndarray) -> Predictor:
         trainer.finish(Frames(samples, truth, rows))
