@@ -122,7 +122,7 @@ def describe(examples: Examples, folds: Split) -> dict[str, Any]:
     levels = {examples.labels[k]: level for k, level in folds.levels.items()}
     return {
         "held_out": wording.held_out(levels, examples.across),
-        "caveats": wording.caveats(levels, examples.across, examples.across == "group"),
+        "caveats": wording.caveats(levels, examples.across),
         "findings": list(examples.findings),
     }
 

@@ -25,6 +25,7 @@ from ddcnn.validation.scores import confusion, macro
 _RANDOM_STATE = threading.Lock()  # torch has one for all threads
 _ADAM: Any = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-7, "weight_decay": 0, "fused": True}
 _ADAM |= {"amsgrad": False, "maximize": False}
+_GAIN_DB = 2.0  # frames are drawn at a gain that varies as it does between loads and mountings
 _CHECKS = 20  # of the validation frames, over a full budget of steps
 _PATIENCE = 5  # checks without a better loss before training stops
 _VALIDATION_FRAMES = 2048
@@ -163,7 +164,9 @@ class Trainer:
 
     def _draw_and_run(self, steps: int) -> float:
         count = steps * self.options.batch_size
-        return self.run(*self.train.draw(count, self.options.frame, self._rng))
+        frames, truth = self.train.draw(count, self.options.frame, self._rng)
+        gains = 10 ** (self._rng.normal(0, _GAIN_DB, (count, 1, 1)) / 20)
+        return self.run((frames - self._offset) * gains + self._offset, truth)
 
     def _check(self, at: int, losses: list[float], x: Tensor, y: Tensor) -> None:
         self.network.eval()

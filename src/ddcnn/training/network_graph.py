@@ -60,10 +60,10 @@ def _convolved_and_pooled(graph: Graph, x: str, kernel: np.ndarray, length: int)
         return graph("Transpose", x, perm=[2, 0, 1])
     steps = (length - 9) // 2
     to_spectra, to_factors, from_products = fourier_factors(length, 10, 2 * steps)
-    factors = np.einsum("pt,oit->pio", to_factors, kernel)
+    factors = graph("Reshape", graph("MatMul", to_factors, kernel.T.reshape(10, -1)), [-1, 100, 50])
     x = graph("MatMul", to_spectra, graph("Reshape", x, [length, -1]))
-    x = graph("MatMul", graph("Reshape", x, [len(factors), -1, 100]), factors)
-    x = graph("Reshape", x, [len(factors), -1])
+    x = graph("MatMul", graph("Reshape", x, [len(to_spectra), -1, 100]), factors)
+    x = graph("Reshape", x, [len(to_spectra), -1])
     x = graph("Max", *(graph("MatMul", from_products[k::2], x) for k in (0, 1)))
     return graph("Reshape", x, [steps, -1, 50])
 

@@ -32,20 +32,19 @@ def held_out(levels: Mapping[str, Level], across: str | None) -> str:
     return f"Every score comes from {what[main]}, held out of training{aside}."
 
 
-def caveats(levels: Mapping[str, Level], across: str | None, machines: bool) -> list[str]:
-    """What the model was not tested on. `machines` is whether the `group` column was held out."""
-    found = []
+def caveats(levels: Mapping[str, Level], across: str | None) -> list[str]:
+    """What the model was not tested on. The `group` column is taken to tell machines apart."""
+    untested = "the model was not tested on another machine"
+    if len(levels) > 1:
+        untested += ": its score may be the machine's and not the fault's"
     single = [label for label, level in levels.items() if level != "group"]
-    if across and single:
-        found.append(
-            f"There is only one value of '{across}' for {_some(single)}, so the model was not "
-            "tested on another machine there: its score may be the machine's and not the fault's."
-        )
-    elif not machines:
-        found.append(
-            "The model was not tested on another machine, since no group was held out: its score "
-            "may be the machine's and not the fault's."
-        )
+    found = []
+    if across is None:
+        found = [f"No group was held out, so {untested}."]
+    elif single:
+        found = [f"There is only one value of '{across}' for {_some(single)}, so {untested}."]
+    elif across != "group":
+        found = [f"Unless each value of '{across}' is a machine of its own, {untested}."]
     if once := [label for label, level in levels.items() if level == "time"]:
         found.append(
             f"There is only one recording of {_some(once)}, so the score does not show that the "

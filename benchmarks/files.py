@@ -1,0 +1,72 @@
+"""Files to time the readers on, from (channels, samples) at 12 kHz, and the bare library calls."""
+
+import io
+
+import numpy as np
+import polars as pl
+import soundfile
+from nptdms import ChannelObject, TdmsFile, TdmsWriter
+from scipy.io import loadmat, savemat
+
+RATE = 12_000
+
+
+def _named(samples):
+    return {f"accel{k}": channel for k, channel in enumerate(samples)}
+
+
+def _table(samples):
+    return pl.DataFrame({"time (s)": np.arange(samples.shape[1]) / RATE} | _named(samples))
+
+
+def _tdms(path, samples, repeats=1):
+    with TdmsWriter(path) as writer:
+        for part in np.array_split(samples, -(-samples.shape[1] // RATE), axis=1) * repeats:
+            timing = {"wf_increment": 1 / RATE}
+            writer.write_segment(
+                [ChannelObject("g", *each, timing) for each in _named(part).items()]
+            )
+
+
+def _xlsx(path, samples):
+    from openpyxl import Workbook
+
+    book, table = Workbook(), _table(samples)
+    for row in [table.columns, *table.rows()]:
+        book.active.append(row)
+    book.save(path)
+
+
+WRITERS = {
+    ".wav": lambda path, samples: soundfile.write(path, samples.T, RATE, "FLOAT"),
+    ".csv": lambda path, samples: _table(samples).write_csv(path, float_precision=7),
+    ".tdms": _tdms,
+    ".mat": lambda path, samples: savemat(path, _named(samples), do_compression=True),
+    "-plain.mat": lambda path, samples: savemat(path, _named(samples)),
+    ".npy": np.save,
+    ".parquet": lambda path, samples: _table(samples).write_parquet(path),
+    ".xlsx": _xlsx,
+}
+BARE = {
+    ".csv": ("polars.read_csv", pl.read_csv),
+    ".tdms": ("TdmsFile.read", TdmsFile.read),
+    ".mat": ("loadmat", loadmat),
+    "-plain.mat": ("loadmat", loadmat),
+}
+
+
+def write_huge(path, signal, size):
+    """One channel, repeated until the file has about `size` bytes."""
+    repeats = round(size / signal.nbytes)
+    if path.suffix == ".tdms":
+        _tdms(path, signal[None], repeats)
+    elif path.suffix == ".wav":
+        with soundfile.SoundFile(path, "w", RATE, 1, "FLOAT") as file:
+            for _ in range(repeats):
+                file.write(signal)
+    else:
+        pl.DataFrame(signal).write_csv(
+            text := io.BytesIO(), include_header=False, float_precision=6
+        )
+        with path.open("wb") as file:
+            file.writelines([b"accel\n", *[text.getvalue()] * round(size / text.tell())])
