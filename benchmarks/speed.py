@@ -90,7 +90,7 @@ def network(data, scratch):
         for batch in (64, 256, 1024)
         for xla in (False, True)
     }
-    race("Run Table 1 on 8,192 frames", lambda: in_threads(predictor, np.split(x, 8)), runs)
+    race("Run Table 1 on 8,192 frames", lambda: in_threads(predictor, np.split(x, 8)), runs, 5)
 
 
 def model(data, scratch):

@@ -36,8 +36,8 @@ def demo(
     note(f"Simulated four pumps in five conditions: {manifest}")
     dataset = replace(ddcnn.read_dataset(manifest), source="simulated pumps")
     with progress_bar() as progress:
-        evaluation = ddcnn.evaluate(dataset, ["auto", "ddcnn"], steps=300, progress=progress)
-        model = ddcnn.train(dataset, steps=300, progress=progress)
+        evaluation = ddcnn.evaluate(dataset, ["auto", "ddcnn"], steps=200, progress=progress)
+        model = ddcnn.train(dataset, steps=200, progress=progress)
     model.save(output / "pumps.ddcnn")
     name = "A fifth simulated pump, in fact clogged"
     recording = simulate_pump("clogged", pump=5, seconds=8, seed=1)

@@ -67,7 +67,9 @@ def fault_lines(windows: Windows, *, bands: list[list[Any]]) -> np.ndarray:
 
 def modulation(windows: Windows, *, bands: list[list[Any]], steps: int) -> np.ndarray:
     """The peaks of the envelope spectrum in log steps of frequency, where no speed is known."""
-    heights = np.mean(_envelopes(windows, bands), axis=0)
+    envelopes = _envelopes(windows, bands)
+    shortest = min(each.shape[-1] for each in envelopes)
+    heights = np.mean([each[..., :shortest] for each in envelopes], axis=0)
     firsts = np.unique(np.geomspace(4, heights.shape[-1] - 1, steps).astype(int))[:-1]
     return _columns(np.log1p(np.maximum.reduceat(heights, firsts, axis=-1)))
 

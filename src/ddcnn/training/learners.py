@@ -1,6 +1,7 @@
 """Learners over feature rows. Each scales by its training rows alone, and returns ONNX."""
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ddcnn.model.branch import Predictor
 from ddcnn.training.graph import Graph
@@ -21,7 +22,8 @@ def fit_linear(features: np.ndarray, truth: np.ndarray) -> Predictor:
     from sklearn.linear_model import LogisticRegression
 
     rows, graph, scaled = _standardised(features)
-    fitted = LogisticRegression(C=10, max_iter=500).fit(rows, truth, balance(truth))
+    with threadpool_limits(1):  # its products are so small that threads slow them many times over
+        fitted = LogisticRegression(C=10, max_iter=500).fit(rows, truth, balance(truth))
     weights, bias = fitted.coef_, fitted.intercept_
     if len(weights) == 1:
         weights, bias = np.vstack([-weights, weights]) / 2, np.hstack([-bias, bias]) / 2

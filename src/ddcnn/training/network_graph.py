@@ -1,6 +1,9 @@
 """A trained Table 1 as ONNX, from raw frames to log probabilities."""
 
+from typing import Any
+
 import numpy as np
+from onnx import TensorProto
 from torch import nn
 
 from ddcnn.dsp.convolution import LONGEST, fourier_factors
@@ -9,6 +12,8 @@ from ddcnn.nn import DdCNN
 from ddcnn.training.graph import Graph
 
 _Layer = tuple[np.ndarray, np.ndarray]  # weight, bias
+_CELLS = 1024
+_LARGEST_TABLE = 1600  # scores per cell, which makes 13 MB
 
 
 def to_predictor(network: DdCNN, offset: np.ndarray, span: np.ndarray, frame: int) -> Predictor:
@@ -70,7 +75,46 @@ def _convolved_and_pooled(graph: Graph, x: str, kernel: np.ndarray, length: int)
 
 def _dnn(graph: Graph, scaled: str, layers: list[_Layer], frame: int) -> str:
     *hidden, (weight, bias) = layers
-    x = graph("Reshape", graph("Transpose", scaled, perm=[0, 2, 1]), [-1, hidden[0][0].shape[1]])
+    channels = hidden[0][0].shape[1]
+    if channels == 1 and frame * len(bias) <= _LARGEST_TABLE:
+        return graph("Add", _looked_up(graph, graph("Flatten", scaled), layers, frame), bias)
+    x = graph("Reshape", graph("Transpose", scaled, perm=[0, 2, 1]), [-1, channels])
+    return graph("Gemm", graph("Reshape", _mlp(graph, x, hidden), [-1, 50 * frame]), weight.T, bias)
+
+
+def _mlp(graph: Graph, x: Any, hidden: list[_Layer]) -> str:
     for matrix, shift in hidden:
         x = graph("Relu", graph("Gemm", x, matrix.T, shift))
-    return graph("Gemm", graph("Reshape", x, [-1, weight.shape[1]]), weight.T, bias)
+    return x
+
+
+def _looked_up(graph: Graph, x: str, layers: list[_Layer], frame: int) -> str:
+    """On one channel, what a sample adds to each score is piecewise linear in that sample.
+
+    So a table holds a line for each cell of values, which is exact wherever no ReLU turns. Cells are
+    even in x / (4 + |x|). The runtime works the table out once, as it loads the graph.
+    """
+    *hidden, (weight, bias) = layers
+    even = np.linspace(-1, 1, _CELLS + 1).clip(1 / _CELLS - 1, 1 - 1 / _CELLS)[:, None]
+    edges = 4 * even / (1 - np.abs(even))
+    weight = weight.reshape(-1, frame, 50).T.reshape(50, -1)
+    low, high = (
+        graph("MatMul", _mlp(graph, each, hidden), weight) for each in (edges[:-1], edges[1:])
+    )
+    slope = graph("Div", graph("Sub", high, low), np.diff(edges, axis=0))
+    lines = slope, graph("Sub", low, graph("Mul", slope, edges[:-1]))
+    table = graph("Concat", *(graph("Reshape", each, [-1, len(bias)]) for each in lines), axis=1)
+    cell = graph("Div", x, graph("Add", graph("Abs", x), 4.0))
+    cell = graph("Min", graph("Mul", graph("Add", cell, 1.0), _CELLS / 2), _CELLS - 1.0)
+    row = graph(
+        "Add", graph("Mul", graph("Cast", cell, to=TensorProto.INT64), frame), np.arange(frame)
+    )
+    found = graph("Gather", table, row)
+    sums = (
+        graph("MatMul", graph("Unsqueeze", x, [1]), found),
+        graph("MatMul", np.ones((1, frame)), found),
+    )
+    halves = (
+        graph("Gather", sums[k], k * len(bias) + np.arange(len(bias)), axis=2) for k in (0, 1)
+    )
+    return graph("Flatten", graph("Add", *halves))
