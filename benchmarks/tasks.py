@@ -26,7 +26,7 @@ class Task:
 
 
 def windows(entries, seconds, noise=None):
-    """Labels, and recordings of one window each. `noise` is a generator, for white noise at 0 dB."""
+    """Labels, and recordings of one window each. A generator as `noise` adds it at 0 dB."""
     labels, pieces = [], []
     for entry in entries:
         whole = entry.load()

@@ -24,7 +24,7 @@ def hum(hertz, seed, seconds=6, rate=RATE, level=1.0, channels=1, **known):
 
 
 def knock(order, seed, seconds=4, rpm=1500, resonance=2900, level=1.0, rate=8000):
-    """Noise and, unless `order` is 0, impacts at that multiple of shaft speed ringing a resonance."""
+    """Noise and, unless `order` is 0, impacts at that shaft order that ring a resonance."""
     rng = np.random.default_rng([seed, int(order * 100)])
     time = np.arange(seconds * rate) / rate
     samples = rng.normal(size=len(time))

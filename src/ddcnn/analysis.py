@@ -22,7 +22,7 @@ _VELOCITY_FROM = {"acceleration": ("m/s2", 1), "velocity": ("m/s", 0), "displace
 
 @dataclass(frozen=True, eq=False)
 class Curves:
-    """What a report draws. `resolution` is the Hz per bin of `power`, and PAD bins of `envelope`."""
+    """What a report draws. `resolution` is the Hz in a bin of `power`, or PAD of `envelope`."""
 
     waveform: np.ndarray  # the lowest and highest value in each of a few thousand steps of time
     resolution: float
@@ -115,10 +115,10 @@ def _channel(
     _, kurtosis, crest = shape(centred, np.asarray(rms, np.float32))
     starts = [s for a, b in recording.runs for s in range(a, b - length + 1, max(1, length // 2))]
     resolution = recording.sample_rate / length
-    power = sum(
-        np.square(np.abs(_spectra(centred, starts[first : first + 32], length))).sum(0, dtype=float)
-        for first in range(0, len(starts), 32)
-    ) / np.float64(len(starts))
+    power = np.zeros(length // 2 + 1)
+    for first in range(0, len(starts), 32):
+        spectra = _spectra(centred, starts[first : first + 32], length)
+        power += np.square(np.abs(spectra)).sum(axis=0) / len(starts)
     some = _spectra(centred, starts[:: -(-len(starts) // _ENVELOPE_SEGMENTS)], length)
     band, relative, lines = _envelope(recording, some, length)
     clear = lines and lines[0].height > max(CLEAR_LINE, lines[1].height + CLEAR_LEAD)

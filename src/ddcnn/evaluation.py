@@ -31,7 +31,7 @@ LEAKS = (
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`results` maps each model's name to its scores, as plain data; docs/evaluation.md lists it."""
+    """`results` maps each model's name to its scores, as docs/evaluation.md lists them."""
 
     data: str
     labels: tuple[str, ...]
@@ -109,7 +109,11 @@ def evaluate(
         literal = {"scaling": scaling or "unit", "batch_size": 32, "learning_rate": 0.001}
         options = replace(options, epochs=epochs or 200, **literal)  # type: ignore[arg-type]
         parts = shuffled(examples.truth, folds, seed)
-        words = {"held_out": LEAKS, "caveats": [], "findings": list(examples.findings)}
+        words: dict[str, Any] = {
+            "held_out": LEAKS,
+            "caveats": [],
+            "findings": list(examples.findings),
+        }
     else:
         parts = split(examples.origins, examples.rows, folds)
         words = describe(examples, parts)

@@ -45,9 +45,9 @@ def demo(
     show(evaluation.to_dict(), text.evaluation, as_json)
     if not as_json:
         say(f"\n{name}, is diagnosed as: {diagnosis.label}. {diagnosis.reason or ''}")
-        say(
-            f"Next, try: {shlex.join(['ddcnn', 'diagnose', str(output / 'pumps.ddcnn'), str(manifest)])}"
-        )
+        say("The network had a short budget here, to keep the demo quick.")
+        files = map(str, (output / "pumps.ddcnn", manifest))
+        say(f"Next, try: ddcnn diagnose {shlex.join(files)}")
     evidence = {name: explain(model, recording, diagnosis)}
     write_report(output / "diagnosis.html", "diagnosis_page", model, {name: diagnosis}, evidence)
     write_report(report or output / "report.html", "evaluation_page", evaluation)

@@ -17,9 +17,9 @@ Cause = Literal["signal", "stopped", "speed", "novel", "close"]
 class Verdict:
     """What a model says of one window.
 
-    `start` is in seconds of signal. `cause` and `reason` say why the label is unknown, for a program
-    and for a person. `novelty` is above 1 for a window unlike anything in training. `level` is the
-    RMS over all channels, without their offsets.
+    `start` is in seconds of signal. `cause` and `reason` say why the label is unknown, for a
+    program and for a person. `novelty` is above 1 for a window unlike anything in training. `level`
+    is the RMS over all channels, without their offsets.
     """
 
     start: float

@@ -195,5 +195,5 @@ class Cutter:
             value = "NaN" if np.isnan(samples[row, index]) else f"{samples[row, index]:g}"
             raise InputError(
                 f"{block.source}: channel {self.layout.channels[row]} holds {value} at "
-                f"{self._seconds + index / block.sample_rate:g} s. Cut that part out or record again."
+                f"{self._seconds + index / block.sample_rate:g} s. Cut it out, or record again."
             )

@@ -17,7 +17,7 @@ COLOURS = ["#1f6fb5", "#d9480f", "#7b4fb3", "#c99700", "#0b9aa2", "#c2407f", "#7
 _STYLE: Any = {
     "axes.edgecolor": GREY,
     "axes.grid": True,
-    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    "axes.prop_cycle": f"cycler(color={COLOURS})",
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlelocation": "left",

@@ -47,7 +47,8 @@ def reliability(results: Results) -> Figure:
         bins, total = result["per_window"]["reliability"], result["per_window"]["count"]
         points = [[row[column] for row in bins] for column in ("confidence", "accuracy")]
         axes.plot(*points, color=colour, label=name, alpha=0.7)
-        axes.scatter(*points, [8 + 200 * row["count"] / total for row in bins], colour, zorder=3)
+        sizes = [8 + 200 * row["count"] / total for row in bins]
+        axes.scatter(points[0], points[1], sizes, colour, zorder=3)
     axes.set(xlabel="Stated probability", ylabel="Share that was right")
     axes.legend(loc="lower right")
     return page

@@ -58,7 +58,7 @@ def _cnn(graph: Graph, scaled: str, layers: list[_Layer], frame: int) -> str:
 
 
 def _convolved_and_pooled(graph: Graph, x: str, kernel: np.ndarray, length: int) -> str:
-    """The second convolution, to (steps, n, 50): between Fourier transforms, where that is faster."""
+    """The second convolution, to (steps, n, 50): by Fourier transform, where that is faster."""
     if length > LONGEST:
         x = graph("Transpose", graph("Reshape", x, [length, -1, 100]), perm=[1, 2, 0])
         x = graph("MaxPool", graph("Conv", x, kernel), kernel_shape=[2], strides=[2])
@@ -91,8 +91,8 @@ def _mlp(graph: Graph, x: Any, hidden: list[_Layer]) -> str:
 def _looked_up(graph: Graph, x: str, layers: list[_Layer], frame: int) -> str:
     """On one channel, what a sample adds to each score is piecewise linear in that sample.
 
-    So a table holds a line for each cell of values, which is exact wherever no ReLU turns. Cells are
-    even in x / (4 + |x|). The runtime works the table out once, as it loads the graph.
+    So a table holds a line for each cell of values, which is exact wherever no ReLU turns. Cells
+    are even in x / (4 + |x|). The runtime works the table out once, as it loads the graph.
     """
     *hidden, (weight, bias) = layers
     even = np.linspace(-1, 1, _CELLS + 1).clip(1 / _CELLS - 1, 1 - 1 / _CELLS)[:, None]

@@ -1,4 +1,4 @@
-"""Typical values per label and the spread around them: the spectrum learner, and novelty's ruler."""
+"""Each label's typical values and their spread: the spectrum learner, and novelty's ruler."""
 
 import numpy as np
 
@@ -22,7 +22,7 @@ def means_and_whitening(
 
 
 def with_noise(levels: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """Band levels (labels, features) as they are and under white noise: (labels, variants, features)."""
+    """Each label's band levels, clean and under white noise: (labels, variants, features)."""
     width = np.diff(edges) / (edges[-1] - edges[0])
     power = 10 ** (levels.reshape(len(levels), 1, -1, len(width)) / 10)
     noise = np.array([0, *10 ** (-NOISE_DB / 10)])[:, None, None]

@@ -61,13 +61,13 @@ def attempt(
     trainer = Trainer(Frames(samples, truth, train), recipe.network, options)
     trainer.fit(Frames(samples, truth, test), options.steps, lambda done: progress("network", done))
     predictor = trainer.predictor()
-    scores = in_threads(lambda part: predictor(recipe.view(part)), examples.windows[test].batches())
+    parts = in_threads(lambda part: predictor(recipe.view(part)), examples.windows[test].batches())
 
     def finish(rows: np.ndarray) -> Predictor:
         trainer.finish(Frames(samples, truth, rows))
         return trainer.predictor()
 
-    return Trial(test, np.concatenate(scores), finish, trainer.history)
+    return Trial(test, np.concatenate(parts), finish, trainer.history)
 
 
 def budget(options: Options, branches: int) -> Options:
@@ -122,7 +122,7 @@ def mix(trials: Mapping[str, Trial], weights: Mapping[str, float]) -> tuple[np.n
 def _earned(
     before: np.ndarray, trial: Trial, truth: np.ndarray, unit: np.ndarray, errors: int
 ) -> float:
-    """The share that lowers the log loss most, or 0 if that gain is within `errors` standard errors.
+    """The share that lowers the log loss most, or 0 for a gain within `errors` standard errors.
 
     It takes two to displace a portable branch, whose worth on other machines no fold here can show.
     """

@@ -85,7 +85,7 @@ def advice(
     if mixed.max() > 1 - POOR:
         found.append(
             f"In {mixed.max():.0%} of its windows, {labels[true]} looks most like {labels[taken]}. "
-            "Record both on the same machine at the same speed, or move the sensor nearer the fault."
+            "Record both on one machine at one speed, or move the sensor nearer the fault."
         )
     if (unknown := np.mean(p.said < 0)) > 1 - POOR:
         found.append(
