@@ -142,3 +142,9 @@ def test_calibration_recovers_a_planted_temperature():
 def test_bad_options_are_named(options, message):
     with pytest.raises(ddcnn.InputError, match=message):
         ddcnn.evaluate(hums(), **options)
+
+
+def test_folds_of_recordings_do_not_fall_in_step_with_the_manifest():
+    data = dataset(("a", hum(0, k, seconds=1), {}) for k in range(25))
+    examples = cut(data, window=1, across=None, frame=80)
+    assert all(len(set(test % 5)) > 1 for _, test in split(examples.origins, examples.rows).folds)

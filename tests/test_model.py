@@ -87,7 +87,10 @@ def test_rate_order_and_unit_are_brought_to_the_models(named_model):
     [
         ({"sample_rate": 1000}, "1000 Hz is below the model's 2000"),
         ({"channels": ("X", "Z")}, "channel Y is missing"),
-        ({"samples": np.ones((3, 9000)), "channels": (), "units": ()}, "has 3 channels"),
+        (
+            {"samples": np.ones((3, 9000)), "channels": (), "units": ()},
+            "number of channels differs",
+        ),
         ({"units": ("g", "mm/s")}, "mm/s cannot be converted to g"),
         (
             {"samples": np.where(np.arange(9000) == 3000, [[1], [np.nan]], 1)},

@@ -39,6 +39,7 @@ CLEAN = "path,label,rpm,stop\na.wav,gut,1797.5,0.5\nsub/c.wav,lose,1200,\n"
     [
         (CLEAN.replace("\n", "\r\n"), "utf-8-sig"),
         (CLEAN.replace(",", "\t"), "utf-16"),
+        (CLEAN.replace("gut", "gut\0"), "utf-8"),
         ("Pump tests,,,\n,,,\n" + CLEAN.replace("\n", "\n,,,\n"), "utf-8"),
         (CLEAN.replace("path,label,rpm,stop", " Path , LABEL ,RPM,Stop (s)"), "utf-8"),
         (CLEAN.replace("sub/", "sub\\").replace("1200,", "1 200 rpm"), "utf-8"),
@@ -52,6 +53,18 @@ def test_a_manifest_reads_the_same_however_it_was_saved(manifest, text, encoding
     assert facts(manifest(text, encoding)) == expected
     assert read_dataset(manifest(text, encoding)).unlabelled == 0
     assert [fact[2:] for fact in expected] == [(1797.5, 0.5), (1200, 1)]
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"), [(["a.wav", "gut", "#DIV/0!"], "#DIV/0!"), (["a.wav", "#N/A", 9], "formula")]
+)
+def test_a_failed_formula_is_not_taken_for_an_empty_cell(manifest, tmp_path, row, cause):
+    book = openpyxl.Workbook()
+    book.active.append(["path", "label", "rpm"])
+    book.active.append(row)
+    book.save(tmp_path / "list.xlsx")
+    with pytest.raises(InputError, match=f"row 2.*{cause}"):
+        read_dataset(tmp_path / "list.xlsx")
 
 
 def test_a_workbook_is_a_manifest(manifest, tmp_path):

@@ -38,7 +38,7 @@ BearingText = Annotated[
     str | None,
     _files(
         "BPFI,BPFO,BSF,FTF as multiples of shaft speed, or geometry as "
-        "balls=9,ball_diameter=7.94,pitch_diameter=39.04."
+        "'balls=9, ball_diameter=7.94, pitch_diameter=39.04'."
     ),
 ]
 Rows = Annotated[

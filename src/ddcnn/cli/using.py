@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from ddcnn.data.reading import Blocks
     from ddcnn.model import Diagnosis, Model
 
-_FILES_PER_JOB = 200  # fewer do not repay the start of a process
+_FEW_FILES = 200  # do not repay the start of a process
+_FILES_PER_JOB = 500
 _EXPLAINED = 10  # recordings in a report, worst first
 
 
@@ -44,7 +45,8 @@ def diagnose(
     check_destination(report, ".html", ".htm")
     model = ddcnn.load(model_file)
     found = find_recordings(files, **o.for_reading(context))
-    size = min(_FILES_PER_JOB, len(found) // 16 + 1) if cluster else _FILES_PER_JOB
+    size = min(_FILES_PER_JOB, len(found) // 32 + 1)
+    workers = workers or (1 if len(found) <= _FEW_FILES else None)
     jobs = [([blocks for _, blocks in found[i : i + size]],) for i in range(0, len(found), size)]
     outcomes: list[Diagnosis | str] = []
     with progress_bar() as progress:

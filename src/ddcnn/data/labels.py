@@ -1,11 +1,14 @@
 """The rules on labels and groups that hold however a data set is laid out."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ddcnn.data.dataset import Dataset, Entry
 from ddcnn.data.spelling import folded, listed, one_spelling
 from ddcnn.errors import InputError
+
+_FORMULA_ERROR = re.compile(r"#(N/A|NV|[A-Z/0]+[!?])")
 
 
 def labelled(label: str) -> bool:
@@ -24,6 +27,8 @@ def gather(found: Sequence[tuple[str, Entry]], source: str, unlabelled: int) -> 
             f'{source}, {listed(reserved)}: the label "unknown" is reserved for what a model '
             'cannot place. Use another name, or "unlabelled" to leave a recording out.'
         )
+    if failed := [place for place, entry in found if _FORMULA_ERROR.fullmatch(entry.label)]:
+        raise InputError(f"{source}, {listed(failed)}: the label is a formula's error. Mend it.")
     loose = [place for place, entry in found if not entry.columns.get("group")]
     if 0 < len(loose) < len(found):
         raise InputError(

@@ -109,7 +109,9 @@ def read_cells(path: str | PathLike[str]) -> list[list[str]]:
         if not hasattr(reader, "cells"):
             raise InputError("This is not a table. Give delimited text, XLSX or Parquet.")
         check_size(Path(path).stat().st_size, "The table", MAX_CELLS_FILE)
-        return [[cell.strip() for cell in row] for row in reader.cells(Path(path))]
+        return [
+            [cell.replace("\0", "").strip() for cell in row] for row in reader.cells(Path(path))
+        ]
 
 
 def is_recording(path: str | PathLike[str]) -> bool:

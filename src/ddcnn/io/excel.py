@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from zipfile import ZipFile
 
-from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from ddcnn.errors import InputError
 from ddcnn.io import layout
@@ -57,7 +57,7 @@ def _sheets(path: Path) -> dict[str, list[Row]]:
             sheet.name: [
                 [_text(cell) for cell in row]
                 for row in book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(
-                    skip_empty_area=False
+                    skip_empty_area=False, preserve_errors=True
                 )
             ]
             for sheet in book.sheets_metadata
@@ -86,4 +86,4 @@ def _text(cell: object) -> str:
         return repr(cell).removesuffix(".0")
     if isinstance(cell, date) and not isinstance(cell, datetime):
         cell = datetime.combine(cell, time())  # how a time stamp at midnight arrives
-    return str(cell)
+    return cell.value if isinstance(cell, CellError) else str(cell)

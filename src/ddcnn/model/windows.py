@@ -138,7 +138,7 @@ class Layout:
         if not missing and not unnamed(self.channels):
             return [found[0] for found in rows]
         problem = (
-            f"it has {len(have)} channels, and the model takes {len(self.channels)}"
+            "the number of channels differs"
             if unnamed(self.channels) or unnamed(recording.channels)
             else f"channel {', '.join(missing)} is missing, or is there twice"
         )

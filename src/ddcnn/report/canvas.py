@@ -15,6 +15,7 @@ P = ParamSpec("P")
 INK, GREY, GOOD = "#1c2430", "#8a93a0", "#2e8b57"
 COLOURS = ["#1f6fb5", "#d9480f", "#7b4fb3", "#c99700", "#0b9aa2", "#c2407f", "#7a5230", "#4d5d8c"]
 _STYLE: Any = {
+    "axes.axisbelow": True,
     "axes.edgecolor": GREY,
     "axes.grid": True,
     "axes.prop_cycle": f"cycler(color={COLOURS})",

@@ -84,6 +84,8 @@ def first_look(channel: "Channel", seconds: float, sample_rate: float) -> Figure
     wave.set(title="Waveform", xlabel="Seconds", ylabel=unit, xlim=(0, seconds))
     hertz = curves.resolution * np.arange(len(curves.power))
     spectrum.semilogy(*_peaks(hertz[1:], np.sqrt(curves.power[1:]) + 1e-15), linewidth=0.6)
+    spectrum.yaxis.set_major_formatter("{x:g}")
+    spectrum.yaxis.set_minor_formatter("")
     spectrum.axvspan(*channel.band, color="#ffd43b", alpha=0.25, linewidth=0)
     spectrum.set(title="Spectrum", xlabel="Hz", ylabel=f"RMS, {unit}", xlim=(0, hertz[-1]))
     shown = gram.imshow(
@@ -121,6 +123,6 @@ def _envelope(axes: Any, channel: "Channel") -> None:
         )
     if channel.lines:
         axes.legend(ncols=4, loc="upper center", fontsize=8, columnspacing=1, handlelength=1.2)
-    title = f"Envelope spectrum of {channel.band[0]:,.0f} to {channel.band[1]:,.0f} Hz"
+    title = f"Envelope spectrum, {channel.band[0]:,.0f} to {channel.band[1]:,.0f} Hz"
     axes.set(title=title, xlabel="Hz", ylabel="Times the noise floor", xlim=(0, top))
     axes.set_ylim(0, 1.25 * values.max() + 1e-9)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -94,11 +95,16 @@ def cut(
         layout=layout,
         labels=dataset.labels,
         across=across,
-        recordings=tuple(entry.name for entry in dataset.entries),
+        recordings=tuple(_without_folders(entry.name) for entry in dataset.entries),
         groups=groups,
         findings=(*checked.findings, *thinned),
         source=dataset.source,
     )
+
+
+def _without_folders(name: str) -> str:
+    """Names end up in model files, which get passed around."""
+    return Path(name).name if Path(name).is_absolute() else name
 
 
 def _groups(dataset: Dataset, across: str | None) -> tuple[str | None, tuple[str, ...]]:
@@ -164,8 +170,13 @@ def _refuse_short(dataset: Dataset, counts: Sequence[int], layout: Layout) -> No
 def _origins(
     dataset: Dataset, checked: Audit, groups: Sequence[str], recording: np.ndarray
 ) -> Origins:
-    """Units are numbered in order of speed, so that dealing them spreads each speed over folds."""
-    rank = np.argsort([each.rpm or 0 for each in checked.recordings], kind="stable").argsort()
+    """Units are numbered in order of speed, so that dealing them spreads each speed over folds.
+
+    Recordings at one speed are shuffled: a manifest's order often repeats in step with the folds.
+    """
+    speeds = [each.rpm or 0 for each in checked.recordings]
+    rank = np.argsort(speeds, kind="stable").argsort()
+    mixed = np.lexsort([np.random.default_rng(0).random(len(speeds)), speeds]).argsort()
     first: dict[str, int] = {}
     together = [(first.setdefault(name, i), i) for i, name in enumerate(groups)]
     label = np.array([dataset.labels.index(entry.label) for entry in dataset.entries])
@@ -174,7 +185,7 @@ def _origins(
     return Origins(
         label[recording],
         recording,
-        rank[source][recording],
+        mixed[source][recording],
         rank[group][recording] if groups else None,
     )
 

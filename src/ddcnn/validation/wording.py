@@ -75,7 +75,7 @@ def advice(
     if np.mean(p.said == p.truth) >= POOR:
         return []
     worst = list(dict.fromkeys(str(row["name"]) for row in failures(p, names)))
-    more = {None: "more recordings", "group": "more machines"}.get(
+    more = {None: "more recordings", "group": "more groups"}.get(
         across, f"more values of '{across}'"
     )
     found = [f"It did worst on {_some(worst)}. Check their labels, then add {more} like them."]
