@@ -181,3 +181,18 @@ def test_other_branches_are_named_and_nothing_is_exported(hum_model, tmp_path):
     with pytest.raises(ddcnn.InputError, match="spectrum branch"):
         export(hum_model, tmp_path / "m.onnx")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("samples", "options", "message"),
+    [
+        (np.zeros((5000, 2)), {}, "Transpose"),
+        (np.zeros((2, 99)), {"channels": "XY"}, "1 names"),
+        (np.zeros(99), {"bearing": (5, 3, 2, 0.4)}, "ddcnn.Bearing"),
+        (np.zeros(99), {"rpm": np.nan}, "rpm"),
+        (np.zeros(99, complex), {}, "real numbers"),
+    ],
+)
+def test_a_recording_made_wrongly_is_told_why(samples, options, message):
+    with pytest.raises(ddcnn.InputError, match=message):
+        ddcnn.Recording(samples, sample_rate=100, **options)

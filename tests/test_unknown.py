@@ -6,6 +6,7 @@ from synthetic import BEARING, TONES, dataset, hum, hums, knock
 
 import ddcnn
 from ddcnn.model.evidence import explain
+from ddcnn.report import evaluation_page, model_page
 
 
 @pytest.fixture(params=["hum_model", "network_model"])
@@ -116,3 +117,16 @@ def test_the_evidence_points_to_the_planted_tone(model, hertz):
     band = explain(model, recording, model.diagnose(recording)).bands[0]
     assert band.low <= hertz <= band.high
     assert band.change > 10
+
+
+def test_silence_in_training_does_not_blunt_novelty():
+    late = changed(hum(0, 0), lambda x: x * (np.arange(x.size) >= 2000))
+    model = ddcnn.train(dataset(("healthy", each, {}) for each in (late, hum(0, 1), hum(0, 2))))
+    assert model.diagnose(hum(0, 9, level=0.5)).cause == "novel"
+    assert "fell silent: 1." in model.card["findings"][-1]
+
+
+def test_one_label_can_be_evaluated_and_reported():
+    evaluation = ddcnn.evaluate(hums(["healthy"]), workers=1)
+    assert "right on 100% of held-out windows" in " ".join(evaluation_page(evaluation).split())
+    assert "answers healthy or unknown" in model_page(ddcnn.train(hums(["healthy"])))

@@ -98,11 +98,22 @@ class Recording:
                 f"not {samples.dtype} of shape {samples.shape}."
             )
         count = len(samples)
+        if count > max(samples.shape[1], 1024):
+            raise InputError(
+                f"{self.source}: samples of shape {samples.shape} would be {count} channels. "
+                "Transpose them, to (n_channels, n_samples)."
+            )
+        if not isinstance(self.bearing, Bearing | None):
+            raise InputError(
+                f"{self.source}: bearing must be a ddcnn.Bearing, not {self.bearing!r}."
+            )
+        channels = (self.channels,) if isinstance(self.channels, str) else self.channels
+        units = (self.units,) * count if isinstance(self.units, str) else self.units
         settled = {
             "samples": samples.astype(np.float32, copy=False),
             "sample_rate": positive("sample_rate", self.sample_rate),
-            "channels": tuple(self.channels) or placeholders(count),
-            "units": tuple(self.units) or (None,) * count,
+            "channels": tuple(channels) or placeholders(count),
+            "units": tuple(units) or (None,) * count,
             "rpm": None if self.rpm is None else positive("rpm", self.rpm, or_zero=True),
             "gaps": tuple(sorted({int(gap) for gap in self.gaps})),
         }

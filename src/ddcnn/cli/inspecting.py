@@ -1,9 +1,9 @@
 """The commands that need no training: info and analyze."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
 import ddcnn
 from ddcnn.cli import options as o
@@ -11,20 +11,12 @@ from ddcnn.cli import text
 from ddcnn.cli.output import check_destination, progress_bar, show, write_report
 
 
+@o.taking(o.DATASET)
 def info(
-    context: Context,
     path: Annotated[Path, Argument(help="A recording, a data set or a model.")],
     report: o.Report = None,
     as_json: o.Json = False,
-    sample_rate: o.SampleRate = None,
-    channels: o.Channels = None,
-    unit: o.Unit = None,
-    sensitivity: o.Sensitivity = None,
-    rpm: o.Rpm = None,
-    bearing: o.BearingText = None,
-    rows: o.Rows = False,
-    label_column: o.LabelColumn = None,
-    group_column: o.GroupColumn = None,
+    **given: Any,
 ) -> None:
     """Describe and check a recording, a data set or a model."""
     from ddcnn.data import audit, is_manifest
@@ -37,22 +29,22 @@ def info(
         model = ddcnn.load(path)
         show(model.to_dict(), text.model, as_json)
         write_report(report, "model_page", model)
-    elif path.is_dir() or label_column or is_manifest(path):
+    elif path.is_dir() or given["label_column"] or is_manifest(path):
         with progress_bar() as progress:
             progress("auditing", 0)
-            found = audit(ddcnn.read_dataset(path, **o.for_dataset(context))).to_dict()
+            found = audit(ddcnn.read_dataset(path, **o.chosen(o.DATASET, given))).to_dict()
         show(found, text.audit, as_json)
         write_report(report, "audit_page", str(path), found)
     else:
-        show(overview(stream(path, **o.for_reading(context))), text.recording, as_json)
+        show(overview(stream(path, **o.chosen(o.READ, given))), text.recording, as_json)
         if report:
             write_report(
-                report, "analysis_page", ddcnn.analyze(ddcnn.read(path, **o.for_reading(context)))
+                report, "analysis_page", ddcnn.analyze(ddcnn.read(path, **o.chosen(o.READ, given)))
             )
 
 
+@o.taking(o.READ)
 def analyze(
-    context: Context,
     file: Annotated[Path, Argument(help="A recording.")],
     machine_group: Annotated[
         str | None,
@@ -60,18 +52,12 @@ def analyze(
     ] = None,
     report: o.Report = None,
     as_json: o.Json = False,
-    sample_rate: o.SampleRate = None,
-    channels: o.Channels = None,
-    unit: o.Unit = None,
-    sensitivity: o.Sensitivity = None,
-    rpm: o.Rpm = None,
-    bearing: o.BearingText = None,
-    rows: o.Rows = False,
+    **given: Any,
 ) -> None:
     """Look at one recording with no model: levels, spectra, fault lines and severity."""
     check_destination(report, ".html", ".htm")
     analysis = ddcnn.analyze(
-        ddcnn.read(file, **o.for_reading(context)), machine_group=machine_group
+        ddcnn.read(file, **o.chosen(o.READ, given)), machine_group=machine_group
     )
     show(analysis.to_dict(), text.analysis, as_json)
     write_report(report, "analysis_page", analysis)

@@ -3,9 +3,9 @@
 import shlex
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
 import ddcnn
 from ddcnn.cli import options as o
@@ -53,8 +53,9 @@ def demo(
     write_report(report or output / "report.html", "evaluation_page", evaluation)
 
 
+@o.taking(o.DATASET)
+@o.taking(o.TRAIN)
 def evaluate(
-    context: Context,
     data: o.Data,
     model: Annotated[list[str] | None, Option(help=f"{_MODELS} Repeat it to compare.")] = None,
     folds: Annotated[
@@ -67,30 +68,14 @@ def evaluate(
     as_json: o.Json = False,
     workers: o.Workers = None,
     cluster: o.Cluster = None,
-    across: o.Across = None,
-    window: o.Window = None,
-    healthy: o.Healthy = None,
-    seed: o.Seed = 0,
-    frame: o.Frame = 80,
-    steps: o.Steps = None,
-    epochs: o.Epochs = None,
-    fusion: o.Fusion = "average",
-    scaling: o.Scaling = None,
-    sample_rate: o.SampleRate = None,
-    channels: o.Channels = None,
-    unit: o.Unit = None,
-    sensitivity: o.Sensitivity = None,
-    rpm: o.Rpm = None,
-    bearing: o.BearingText = None,
-    rows: o.Rows = False,
-    label_column: o.LabelColumn = None,
-    group_column: o.GroupColumn = None,
+    scaling: Annotated[str | None, Option(help="standard, or unit: 0 to 1, as in --paper.")] = None,
+    **given: Any,
 ) -> None:
     """Score models on recordings that they were not trained on."""
     check_destination(report, ".html", ".htm")
     with progress_bar() as progress:
         evaluation = ddcnn.evaluate(
-            ddcnn.read_dataset(data, **o.for_dataset(context)),
+            ddcnn.read_dataset(data, **o.chosen(o.DATASET, given)),
             model,
             folds=folds,
             paper=paper,
@@ -98,36 +83,21 @@ def evaluate(
             workers=workers,
             cluster=cluster,
             progress=progress,
-            **o.for_training(context),
+            **o.chosen(o.TRAIN, given),
         )
     show(evaluation.to_dict(), text.evaluation, as_json)
     write_report(report, "evaluation_page", evaluation)
 
 
+@o.taking(o.DATASET)
+@o.taking(o.TRAIN)
 def train(
-    context: Context,
     data: o.Data,
     output: Annotated[Path, Option("--output", "-o", help="The model file to write.")],
     model: Annotated[str, Option(help=_MODELS)] = "auto",
     report: o.Report = None,
     as_json: o.Json = False,
-    across: o.Across = None,
-    window: o.Window = None,
-    healthy: o.Healthy = None,
-    seed: o.Seed = 0,
-    frame: o.Frame = 80,
-    steps: o.Steps = None,
-    epochs: o.Epochs = None,
-    fusion: o.Fusion = "average",
-    sample_rate: o.SampleRate = None,
-    channels: o.Channels = None,
-    unit: o.Unit = None,
-    sensitivity: o.Sensitivity = None,
-    rpm: o.Rpm = None,
-    bearing: o.BearingText = None,
-    rows: o.Rows = False,
-    label_column: o.LabelColumn = None,
-    group_column: o.GroupColumn = None,
+    **given: Any,
 ) -> None:
     """Train a model and save it."""
     from ddcnn.model.file import is_model
@@ -135,8 +105,8 @@ def train(
     check_destination(report, ".html", ".htm")
     check_destination(output, output.suffix.lower() if is_model(output) else ".ddcnn")
     with progress_bar() as progress:
-        dataset = ddcnn.read_dataset(data, **o.for_dataset(context))
-        trained = ddcnn.train(dataset, model, progress=progress, **o.for_training(context))
+        dataset = ddcnn.read_dataset(data, **o.chosen(o.DATASET, given))
+        trained = ddcnn.train(dataset, model, progress=progress, **o.chosen(o.TRAIN, given))
     trained.save(output)
     show(trained.to_dict(), text.model, as_json)
     note(f"Saved: {output}")

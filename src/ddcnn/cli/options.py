@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
 from ddcnn.errors import InputError
 
@@ -13,11 +14,8 @@ if TYPE_CHECKING:
     from ddcnn.recording import Bearing
 
 
-def _panel(title: str) -> Callable[[str], Any]:
-    return lambda text: Option(help=text, rich_help_panel=title)
-
-
-_files, _learning, _network = _panel("Reading files"), _panel("Training"), _panel("The network")
+_Keywords = dict[str, tuple[type, Any, str]]
+_Command = TypeVar("_Command")
 
 Data = Annotated[
     Path, Argument(help="A manifest, a folder with a subfolder per label, or a table.")
@@ -29,58 +27,64 @@ Workers = Annotated[int | None, Option(min=1, help="Processes to use. By default
 Cluster = Annotated[str | None, Option(help="Run on the Dask scheduler at this address.")]
 Port = Annotated[int | None, Option(min=0, max=65535, help="The dashboard's port.")]
 
-SampleRate = Annotated[float | None, _files("In Hz, for files that state none.")]
-Channels = Annotated[str | None, _files("Names or positions, with commas between them.")]
-Unit = Annotated[str | None, _files("Such as g or mm/s, for files that state none.")]
-Sensitivity = Annotated[float | None, _files("In mV/g, to turn volts into acceleration.")]
-Rpm = Annotated[float | None, _files("The shaft speed.")]
-BearingText = Annotated[
-    str | None,
-    _files(
+# Keywords of the library, as name -> (type, default, help). `taking` makes options of them.
+READ: _Keywords = {
+    "sample_rate": (float, None, "In Hz, for files that state none."),
+    "channels": (str, None, "Names or positions, with commas between them."),
+    "unit": (str, None, "Such as g or mm/s, for files that state none."),
+    "sensitivity": (float, None, "In mV/g, to turn volts into acceleration."),
+    "rpm": (float, None, "The shaft speed."),
+    "bearing": (
+        str,
+        None,
         "BPFI,BPFO,BSF,FTF as multiples of shaft speed, or geometry as "
-        "'balls=9, ball_diameter=7.94, pitch_diameter=39.04'."
+        "'balls=9, ball_diameter=7.94, pitch_diameter=39.04'.",
     ),
-]
-Rows = Annotated[
-    bool, Option("--rows", help="Each row is a signal.", rich_help_panel="Reading files")
-]
-LabelColumn = Annotated[str | None, _files("The column of a long table that holds the label.")]
-GroupColumn = Annotated[str | None, _files("The column that holds the machine or condition.")]
-
-Across = Annotated[str | None, _learning("The column whose values are held out whole.")]
-Window = Annotated[float | None, _learning("Seconds of signal in one decision.")]
-Healthy = Annotated[str | None, _learning("The label that means no fault.")]
-Seed = Annotated[int, _learning("The same seed gives the same model.")]
-Frame = Annotated[int, _network("Samples in the network's input.")]
-Steps = Annotated[int | None, _network("The most steps before early stopping: 1500.")]
-Epochs = Annotated[int | None, _network("Train for this many epochs, with no early stopping.")]
-Fusion = Annotated[str, _network("average, or dense for one more softmax layer.")]
-Scaling = Annotated[str | None, _network("standard, or unit for 0 to 1 as with --paper.")]
-
-_READ = "sample_rate", "channels", "unit", "sensitivity", "rpm", "rows"
-_COLUMNS = "label_column", "group_column"
-_TRAIN = "across", "window", "healthy", "seed", "frame", "steps", "epochs", "fusion"
+    "rows": (bool, False, "Each row is a signal."),
+}
+DATASET: _Keywords = READ | {
+    "label_column": (str, None, "The column of a long table that holds the label."),
+    "group_column": (str, None, "The column that holds the machine or condition."),
+}
+TRAIN: _Keywords = {
+    "across": (str, None, "The column whose values are held out whole."),
+    "window": (float, None, "Seconds of signal in one decision."),
+    "healthy": (str, None, "The label that means no fault."),
+    "seed": (int, None, "The same seed gives the same model: 0."),
+    "frame": (int, None, "Samples in the network's input: 80."),
+    "steps": (int, None, "The network's most steps, before early stopping: 1500."),
+    "epochs": (int, None, "Train the network for this many epochs, with no early stopping."),
+    "fusion": (str, None, "average, or dense for one more softmax layer after it."),
+}
 
 
-def for_reading(context: Context) -> dict[str, Any]:
-    """The keywords of `read`, from the options of the same names."""
-    given = context.params
-    return {name: given[name] for name in _READ} | {"bearing": _bearing(given["bearing"])}
+def taking(keywords: _Keywords) -> Callable[[_Command], _Command]:
+    """Give a command these options. They arrive in its `**given`, for `chosen` to pick from."""
+    panel = "Training" if keywords is TRAIN else "Reading files"
+
+    def extend(command: Any) -> Any:
+        own = [p for p in signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
+        for name, (kind, default, text) in keywords.items():
+            option = Option(f"--{name.replace('_', '-')}", help=text, rich_help_panel=panel)
+            annotation = command.__annotations__[name] = Annotated[kind, option]
+            own.append(
+                Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+            )
+        command.__signature__ = Signature(own)
+        return command
+
+    return extend
 
 
-def for_dataset(context: Context) -> dict[str, Any]:
-    return for_reading(context) | {name: context.params[name] for name in _COLUMNS}
+def chosen(keywords: _Keywords, given: dict[str, Any]) -> dict[str, Any]:
+    """Those of `keywords` that the user set, ready for the library."""
+    values = {name: given[name] for name in keywords if given[name] is not None}
+    return values | ({"bearing": _bearing(values["bearing"])} if "bearing" in values else {})
 
 
-def for_training(context: Context) -> dict[str, Any]:
-    return {name: context.params[name] for name in _TRAIN if context.params[name] is not None}
-
-
-def _bearing(text: str | None) -> "Bearing | None":
+def _bearing(text: str) -> "Bearing":
     from ddcnn.recording import Bearing
 
-    if text is None:
-        return None
     parts = re.split(r"[,;\s]+", re.sub(r"\s*=\s*", "=", text.strip().lower()))
     try:
         if "=" not in text:

@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Context, Exit, Option
+from typer import Argument, Exit, Option
 
 import ddcnn
 from ddcnn.cli import options as o
@@ -23,28 +23,22 @@ _FILES_PER_JOB = 500
 _EXPLAINED = 10  # recordings in a report, worst first
 
 
+@o.taking(o.READ)
 def diagnose(
-    context: Context,
     model_file: o.ModelFile,
     files: Annotated[list[Path], Argument(help="Recordings, folders or manifests.")],
     report: o.Report = None,
     as_json: o.Json = False,
     workers: o.Workers = None,
     cluster: o.Cluster = None,
-    sample_rate: o.SampleRate = None,
-    channels: o.Channels = None,
-    unit: o.Unit = None,
-    sensitivity: o.Sensitivity = None,
-    rpm: o.Rpm = None,
-    bearing: o.BearingText = None,
-    rows: o.Rows = False,
+    **given: Any,
 ) -> None:
     """Give a verdict on each recording. Exits with 1 if any could not be diagnosed."""
     from ddcnn.data.reading import find_recordings
 
     check_destination(report, ".html", ".htm")
     model = ddcnn.load(model_file)
-    found = find_recordings(files, **o.for_reading(context))
+    found = find_recordings(files, **o.chosen(o.READ, given))
     size = min(_FILES_PER_JOB, len(found) // 32 + 1)
     workers = workers or (1 if len(found) <= _FEW_FILES else None)
     jobs = [([blocks for _, blocks in found[i : i + size]],) for i in range(0, len(found), size)]

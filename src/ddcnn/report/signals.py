@@ -13,12 +13,10 @@ if TYPE_CHECKING:
     from ddcnn.model import Diagnosis, Model
     from ddcnn.model.evidence import Evidence
 
-_POINTS = 1500  # in a line, whatever the input
 
-
-def _peaks(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _peaks(x: np.ndarray, y: np.ndarray, points: int = 1500) -> tuple[np.ndarray, np.ndarray]:
     """Thin a line to its local maxima, so that no peak is lost."""
-    firsts = np.arange(0, len(x), -(-len(x) // _POINTS))
+    firsts = np.arange(0, len(x), -(-len(x) // points))
     return x[firsts], np.maximum.reduceat(y, firsts)
 
 
@@ -61,7 +59,7 @@ def timeline(model: "Model", diagnosis: "Diagnosis") -> Figure:
     said = np.array([window.label for window in diagnosis.windows])
     end = starts[-1] + model.layout.window
     for row, label in enumerate(rows):
-        times, shown = _peaks(starts, said == label)
+        times, shown = _peaks(starts, said == label, 300)
         edges = np.append(times, end)[np.flatnonzero(np.diff(shown, prepend=False, append=False))]
         spans = list(zip(edges[::2], edges[1::2] - edges[::2], strict=True))
         verdicts.broken_barh(spans, (row - 0.35, 0.7), color=_colour(model, label), zorder=3)

@@ -77,20 +77,23 @@ def cut(
     _refuse_short(dataset, counts, layout)
     most = min(MOST_WINDOWS, MOST_SAMPLES // (layout.length * len(layout.channels)))
     step = -(-sum(counts) // max(most, 1))
-    recording = np.repeat(np.arange(len(counts)), [-(-count // step) for count in counts])
-    samples = np.empty((len(recording), len(layout.channels), layout.length), np.float32)
-    parts, first = [], 0
+    planned = sum(-(-count // step) for count in counts)
+    samples = np.empty((planned, len(layout.channels), layout.length), np.float32)
+    parts, used = [], 0
     for entry in dataset.entries:
         loaded = entry.load()
         if unnamed(layout.channels):
             loaded = replace(loaded, channels=())
-        part = Cutter(layout).push(loaded)[::step]
-        samples[first : first + len(part)] = part.samples
+        part = _without_dropouts(Cutter(layout).push(loaded)[::step])
+        samples[used : used + len(part)] = part.samples
         parts.append(replace(part, samples=np.empty((len(part), 0, 0))))
-        first += len(part)
+        used += len(part)
+    recording = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
     thinned = [f"To bound memory, one window in {step} was used."] if step > 1 else []
+    if used < planned:
+        thinned.append(f"Windows left out because a channel fell silent: {planned - used}.")
     return Examples(
-        windows=replace(Windows.join(parts), samples=samples),
+        windows=replace(Windows.join(parts), samples=samples[:used]),
         origins=_origins(dataset, checked, groups, recording),
         layout=layout,
         labels=dataset.labels,
@@ -100,6 +103,12 @@ def cut(
         findings=(*checked.findings, *thinned),
         source=dataset.source,
     )
+
+
+def _without_dropouts(windows: Windows) -> Windows:
+    """Silence in a live channel is hundreds of dB from all else, and would swamp what is learnt."""
+    flat = (np.ptp(windows.samples, axis=-1) == 0).sum(axis=1)
+    return windows if flat.max() == flat.min() else windows[flat == flat.min()]
 
 
 def _without_folders(name: str) -> str:
@@ -174,7 +183,7 @@ def _origins(
 
     Recordings at one speed are shuffled: a manifest's order often repeats in step with the folds.
     """
-    speeds = [each.rpm or 0 for each in checked.recordings]
+    speeds = np.array([each.rpm or 0 for each in checked.recordings])
     rank = np.argsort(speeds, kind="stable").argsort()
     mixed = np.lexsort([np.random.default_rng(0).random(len(speeds)), speeds]).argsort()
     first: dict[str, int] = {}
