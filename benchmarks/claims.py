@@ -1,6 +1,6 @@
 """The paper's three claims, tested on a subset of real recordings, as a Markdown table.
 
-python benchmarks/claims.py DATA [--seeds 3] [--epochs 8] [--folds 2]
+python benchmarks/claims.py DATA [--seeds 3] [--epochs 20] [--folds 2]
 """
 
 import argparse
@@ -38,7 +38,7 @@ def subsets(data):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    for name, default in {"--seeds": 3, "--epochs": 8, "--folds": 2}.items():
+    for name, default in {"--seeds": 3, "--epochs": 20, "--folds": 2}.items():
         parser.add_argument(name, type=int, default=default)
     options = parser.parse_args()
     print("Each cell has the accuracy per frame, its deviation over seeds, and seconds per fold.\n")

@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 import polars as pl
+import pyuff
 import soundfile
 from nptdms import ChannelObject, TdmsFile, TdmsWriter
 from scipy.io import loadmat, savemat
@@ -37,6 +38,15 @@ def _xlsx(path, samples):
     book.save(path)
 
 
+def _uff(path, samples):
+    nodes = dict.fromkeys(["func_type", "rsp_node", "rsp_dir", "ref_node", "ref_dir"], 1)
+    for name, channel in _named(samples).items():
+        axis = {"x": np.arange(len(channel)) / RATE, "abscissa_spec_data_type": 17}
+        one = pyuff.prepare_58(binary=1, id1=name, data=channel, **nodes, **axis)
+        kinds = {"ordinate_spec_data_type": 12, "orddenom_spec_data_type": 0}
+        pyuff.UFF(str(path)).write_sets(one | kinds, "add")
+
+
 WRITERS = {
     ".wav": lambda path, samples: soundfile.write(path, samples.T, RATE, "FLOAT"),
     ".csv": lambda path, samples: _table(samples).write_csv(path, float_precision=7),
@@ -45,6 +55,7 @@ WRITERS = {
     "-plain.mat": lambda path, samples: savemat(path, _named(samples)),
     ".npy": np.save,
     ".parquet": lambda path, samples: _table(samples).write_parquet(path),
+    ".uff": _uff,
     ".xlsx": _xlsx,
 }
 BARE = {

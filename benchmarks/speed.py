@@ -122,18 +122,17 @@ def model(data, scratch):
 
 
 def files(data, scratch):
-    samples = np.random.default_rng(0).normal(size=(4, 2_400_000))
+    samples = np.random.default_rng(0).normal(size=(4, 200 * 12_000))
     for suffix, write in WRITERS.items():
-        large, small = scratch / f"large{suffix}", scratch / f"small{suffix}"
-        write(small, samples[:, :12_000])
-        alone(
-            f"Read 1 s of 4 channels, {suffix}", partial(ddcnn.read, small, sample_rate=12_000), 5
-        )
-        if suffix in BARE:
-            write(large, samples)
-            name, bare = BARE[suffix]
-            ours = partial(ddcnn.read, large, sample_rate=12_000)
-            race(f"Read 200 s of 4 channels, {suffix}", ours, {name: partial(bare, large)}, 7)
+        for length in 1, 10 if suffix in (".xlsx", ".uff") else 200:
+            write(path := scratch / f"{length}{suffix}", samples[:, : 12_000 * length])
+            work = f"Read {length} s of 4 channels, {suffix}"
+            ours = partial(ddcnn.read, path, sample_rate=12_000)
+            if length > 1 and suffix in BARE:
+                name, bare = BARE[suffix]
+                race(work, ours, {name: partial(bare, path)}, 7)
+            else:
+                alone(work, ours, 3)
 
 
 def commands(data, scratch):
@@ -147,7 +146,7 @@ def commands(data, scratch):
     manifest, trained, page = data / "cwru/manifest.csv", scratch / "m.ddcnn", scratch / "r.html"
     known = "--rpm", 1797, "--bearing", "5.4152,3.5848,2.3568,0.3983"
     diagnose = partial(process, *DDCNN, "diagnose", trained, *known)
-    alone("`train` on cwru, 740 s", partial(process, *DDCNN, "train", manifest, "-o", trained))
+    alone("`train` on cwru, 1,475 s", partial(process, *DDCNN, "train", manifest, "-o", trained))
     imports = partial(process, sys.executable, "-c", "import numpy, scipy.fft, onnxruntime")
     race("`diagnose` 1 s, whole process", partial(diagnose, short), {"imports alone": imports}, 9)
     for work, run in {
