@@ -78,7 +78,9 @@ def network(data, scratch):
             Frames(x, y, np.arange(len(x))), ("cnn", "dnn"), Options(batch_size=batch)
         )
         fits = {
-            f"Keras, {n} steps a call": partial(keras(n).fit, steps_last, y, batch, verbose=0)
+            f"Keras, steps_per_execution {n}": partial(
+                keras(n).fit, steps_last, y, batch, verbose=0
+            )
             for n in (1, 16)
         }
         race(f"Train Table 1 on 8,192 frames, batch {batch}", partial(trainer.run, x, y), fits)

@@ -10,7 +10,7 @@ import onnxruntime
 from ddcnn.model.views import View
 from ddcnn.model.windows import Windows
 
-_ROWS = 64  # per run, which keeps a network's activations in the processor's cache
+_ROWS = 128  # per run, which keeps a network's activations in the processor's cache
 
 
 @dataclass(frozen=True)

@@ -41,36 +41,35 @@ def _layers(module: nn.Module) -> list[_Layer]:
 
 
 def _cnn(graph: Graph, scaled: str, layers: list[_Layer], frame: int) -> str:
-    """Matrix products with time on the first axis. Pooling is the larger of two products."""
+    """Matrix products on (time, filters, n). Pooling is the larger of two products."""
     (first, first_bias), (second, second_bias), (dense, dense_bias) = layers
     length, width = (frame - 9) // 2, 11 * first.shape[1]
     steps = (length - 9) // 2
     x = graph("Transpose", scaled, perm=[2, 1, 0])
     x = graph("Gather", x, 2 * np.arange(length)[:, None] + np.arange(11))
-    x = graph("Reshape", graph("Transpose", x, perm=[0, 3, 1, 2]), [-1, width])
+    x = graph("Reshape", x, [length, width, -1])
     shifted = [np.pad(first[:, :, 0].T, [(k, 1 - k), (0, 0), (0, 0)]) for k in (0, 1)]
-    x = graph("Max", *(graph("MatMul", x, each.reshape(width, -1)) for each in shifted))
-    x = graph("Max", x, -first_bias)  # relu(x + b) is max(x, -b) + b, and b joins the next bias
+    x = graph("Max", *(graph("MatMul", each.reshape(width, -1).T, x) for each in shifted))
+    x = graph("Max", x, -first_bias[:, None])  # relu(x + b) = max(x, -b) + b; b joins the next bias
     x = _convolved_and_pooled(graph, x, second[:, :, 0], length)
-    x = graph("Relu", graph("Add", x, second_bias + second.sum(axis=(2, 3)) @ first_bias))
-    x = graph("Flatten", graph("Transpose", x, perm=[1, 0, 2]))
-    return graph("Gemm", x, dense.reshape(-1, 50, steps).T.reshape(50 * steps, -1), dense_bias)
+    shift = second_bias + second.sum(axis=(2, 3)) @ first_bias
+    x = graph("Reshape", graph("Relu", graph("Add", x, shift[:, None])), [50 * steps, -1])
+    weight = dense.reshape(-1, 50, steps).T.reshape(50 * steps, -1)
+    return graph("Gemm", x, weight, dense_bias, transA=1)
 
 
 def _convolved_and_pooled(graph: Graph, x: str, kernel: np.ndarray, length: int) -> str:
-    """The second convolution, to (steps, n, 50): by Fourier transform, where that is faster."""
+    """The second convolution: by Fourier transform, where that is faster."""
     if length > LONGEST:
-        x = graph("Transpose", graph("Reshape", x, [length, -1, 100]), perm=[1, 2, 0])
-        x = graph("MaxPool", graph("Conv", x, kernel), kernel_shape=[2], strides=[2])
-        return graph("Transpose", x, perm=[2, 0, 1])
+        x = graph("Conv", graph("Transpose", x), kernel)
+        return graph("Transpose", graph("MaxPool", x, kernel_shape=[2], strides=[2]))
     steps = (length - 9) // 2
     to_spectra, to_factors, from_products = fourier_factors(length, 10, 2 * steps)
-    factors = graph("Reshape", graph("MatMul", to_factors, kernel.T.reshape(10, -1)), [-1, 100, 50])
-    x = graph("MatMul", to_spectra, graph("Reshape", x, [length, -1]))
-    x = graph("MatMul", graph("Reshape", x, [len(to_spectra), -1, 100]), factors)
-    x = graph("Reshape", x, [len(to_spectra), -1])
+    factors = graph("Reshape", graph("MatMul", to_factors, kernel.reshape(-1, 10).T), [-1, 50, 100])
+    x = graph("MatMul", to_spectra, graph("Flatten", x))
+    x = graph("Flatten", graph("MatMul", factors, graph("Reshape", x, [len(to_spectra), 100, -1])))
     x = graph("Max", *(graph("MatMul", from_products[k::2], x) for k in (0, 1)))
-    return graph("Reshape", x, [steps, -1, 50])
+    return graph("Reshape", x, [steps, 50, -1])
 
 
 def _dnn(graph: Graph, scaled: str, layers: list[_Layer], frame: int) -> str:
