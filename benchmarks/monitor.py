@@ -74,6 +74,12 @@ def publish(port: int, machines: int, blocks: int, size: int, in_step: bool) -> 
                 client.publish(f"pump/{number}", header + samples.tobytes())
         while client.want_write():
             client.loop(0.1)
+    # Closing a socket that has unread data resets it, and the broker would lose the last messages.
+    receipt = client.publish("done", qos=1)
+    for _ in range(100):
+        if receipt.is_published():
+            break
+        client.loop(0.1)
     client.disconnect()
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import partial
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from ddcnn.io.choose import check_together, choose, listing
 from ddcnn.io.clock import GIVE_RATE, Clock, epoch, rate_of
 from ddcnn.io.names import signal_unit
 from ddcnn.io.source import BLOCK_VALUES, Block, Column, Options, Source, check_size, check_width
-from ddcnn.parallel import cores, in_threads
 from ddcnn.recording import Bearing, Recording, positive, same_rate
 from ddcnn.units import factor, quantity
 
@@ -49,8 +47,8 @@ class Plan:
                 samples = np.require(whole, np.float32, ["C", "W", "E"])
             else:
                 samples = np.empty((count, starts[-1]), np.float32)
-                shares = np.array_split(range(count), cores() if samples.size > 1 << 21 else 1)
-                in_threads(partial(_fill, samples, blocks), shares)
+                for row in range(count):
+                    np.concatenate([block.columns[row] for block in blocks], out=samples[row])
             if any(scale != 1 for scale in self.scales):
                 samples = samples * np.array(self.scales, np.float32)[:, None]
         return Recording(
@@ -65,12 +63,6 @@ class Plan:
             source=self.path,
             notes=tuple(dict.fromkeys([*self.notes, *(n for b in blocks for n in b.notes)])),
         )
-
-
-@np.errstate(over="ignore")
-def _fill(samples: np.ndarray, blocks: Sequence[Block], rows: np.ndarray) -> None:
-    for row in rows.tolist():
-        np.concatenate([block.columns[row] for block in blocks], out=samples[row])
 
 
 def whole(path: str, source: Source, options: Options) -> Recording:
