@@ -1,6 +1,7 @@
 """Run independent jobs on this machine's cores or on a Dask cluster, with the same results."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -42,6 +43,8 @@ def in_processes(
     elif cluster is None:
         from joblib import Parallel, delayed, parallel_config
 
+        # joblib takes the import of torch for a leak, and replaces that worker. No job is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         with parallel_config("loky", inner_max_num_threads=1):
             run = Parallel(workers, return_as="generator")
         yield from run(delayed(function)(shared, *job) for job in jobs)

@@ -78,7 +78,7 @@ def test_a_secret_may_come_from_the_environment(tmp_path, monkeypatch):
         ({"unit": None}, "takes g. Set unit"),
         ({"unit": "mm/s"}, "cannot be converted"),
         ({"sample_rate": 1000}, "below the model's"),
-        ({"channels": ["x", "y"]}, "2 channels"),
+        ({"channels": ["x", "y"]}, "number of channels differs"),
         ({"model": "absent.ddcnn"}, "absent.ddcnn"),
         ({"topic": None, "folder": "absent"}, "not a folder"),
         ({"topic": None, "replay": "absent.wav"}, "absent.wav"),
