@@ -21,7 +21,6 @@ from files import BARE, WRITERS, write_huge
 from tasks import windows
 
 import ddcnn
-from ddcnn.parallel import in_threads
 
 DDCNN = sys.executable, "-m", "ddcnn"
 
@@ -92,7 +91,7 @@ def network(data, scratch):
         for batch in (64, 256, 1024)
         for xla in (False, True)
     }
-    race("Run Table 1 on 8,192 frames", lambda: in_threads(predictor, np.split(x, 8)), runs, 5)
+    race("Run Table 1 on 8,192 frames", partial(predictor, x), runs, 5)
 
 
 def model(data, scratch):

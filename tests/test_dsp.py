@@ -39,8 +39,9 @@ def test_resampling_keeps_a_slow_tone_and_removes_one_past_nyquist():
 
 
 def test_the_shape_of_a_sine():
-    found = indicators.shape(3 * sine(50), np.float32(3 / np.sqrt(2)))
-    np.testing.assert_allclose(found, [0, 1.5, np.sqrt(2)], atol=1e-4)
+    wave = 3 * sine(50), np.float32(3 / np.sqrt(2))
+    found = indicators.kurtosis(*wave), *indicators.skew_and_crest(*wave)
+    np.testing.assert_allclose(found, [1.5, 0, np.sqrt(2)], atol=1e-4)
 
 
 def test_clipped_and_held_shares():
@@ -60,8 +61,20 @@ def test_the_envelope_spectrum_peaks_at_the_rate_of_modulation(whiten):
 def test_shaft_harmonics_are_not_taken_for_a_fault_line_beside_them():
     relative = np.ones((1, 1, 2000), np.float32)
     relative[..., 60::60] = 100
-    heights = envelope.comb_heights(relative, np.array([[4.95, 3.04, 1.7, 0.38]]), np.array([30.0]))
-    np.testing.assert_allclose(heights[0, 0], [*[np.log(2)] * 4, np.log(101)], rtol=1e-5)
+    heights = envelope.comb_heights([relative], np.array([[4.95, 3.04, 1.7, 0.38]]), np.array([30]))
+    np.testing.assert_allclose(heights[0, 0, 0], [*[np.log(2)] * 4, np.log(101)], rtol=1e-5)
+
+
+@pytest.mark.parametrize("turns", [0.5, 7, 29.95, 130, 900])
+def test_an_envelope_that_ends_at_the_reach_of_the_combs_gives_the_same_heights(turns):
+    spectrum = tapered_fft(np.random.default_rng(0).normal(size=(1, 2, 8000)))
+    known = np.array([[5.41, 3.58, 2.36, 0.4]]), np.array([turns])
+    powers = [
+        envelope.envelope_spectrum(spectrum, 0, 1, whiten=True, last=last)
+        for last in (None, envelope.reach(*known))
+    ]
+    whole, short = envelope.comb_heights([envelope.over_floor(each) for each in powers], *known)
+    np.testing.assert_allclose(short, whole, rtol=1e-6)
 
 
 def test_gain_moves_the_first_mfcc_alone():

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from synthetic import BEARING, dataset
 
 import ddcnn
+from ddcnn.model.guards import QUALITY
 from ddcnn.model.views import VIEWS
 from ddcnn.model.windows import Cutter, Windows
 
@@ -28,7 +29,7 @@ def fixed_recording():
 
 
 def views_of(model):
-    return [part.view for part in (*model.branches, *model.detectors, model.extremes)]
+    return [QUALITY, *(part.view for part in (*model.branches, *model.detectors, model.extremes))]
 
 
 def outputs(model):

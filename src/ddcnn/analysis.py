@@ -7,7 +7,7 @@ import numpy as np
 
 from ddcnn import units
 from ddcnn.dsp import envelope, severity
-from ddcnn.dsp.indicators import shape
+from ddcnn.dsp.indicators import kurtosis, skew_and_crest
 from ddcnn.dsp.spectra import band_edges, band_levels, tapered_fft
 from ddcnn.errors import InputError
 from ddcnn.recording import Recording
@@ -111,8 +111,8 @@ def _channel(
         at = np.isfinite(samples).argmin() / recording.sample_rate
         raise InputError(f"{recording.source}: channel {name} holds NaN or infinity at {at:g} s.")
     centred = samples - np.float32(samples.mean(dtype=float))
-    rms = centred.std(dtype=float)
-    _, kurtosis, crest = shape(centred, np.asarray(rms, np.float32))
+    rms = np.asarray(centred.std(dtype=float), np.float32)
+    crest = skew_and_crest(centred, rms)[1]
     starts = [s for a, b in recording.runs for s in range(a, b - length + 1, max(1, length // 2))]
     resolution = recording.sample_rate / length
     power = np.zeros(length // 2 + 1)
@@ -131,7 +131,7 @@ def _channel(
         rms=float(rms),
         peak=float(crest * rms),
         crest_factor=float(crest),
-        kurtosis=float(kurtosis),
+        kurtosis=float(kurtosis(centred, rms)),
         band=(band[0] * recording.sample_rate / 2, band[1] * recording.sample_rate / 2),
         lines=lines,
         fault=lines[0].name if clear else None,
@@ -172,9 +172,7 @@ def _envelope(
         return bands[best], relatives[best], []
     orders = np.array([astuple(recording.bearing)])
     turns = np.array([recording.rpm / 60 * length / recording.sample_rate])
-    heights = np.array(
-        [envelope.comb_heights(r[None, None], orders, turns)[0, 0] for r in relatives]
-    )
+    heights = envelope.comb_heights([r[None, None] for r in relatives], orders, turns)[:, 0, 0]
     best = heights[:, :-1].max(axis=1).argmax()
     lines = envelope.ranked(heights[[0, 1, best]].mean(axis=0), orders[0], recording.rpm)
     return bands[best], relatives[best], lines

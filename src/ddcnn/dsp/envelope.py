@@ -1,5 +1,6 @@
 """Envelope analysis: how strongly a band of the signal is modulated at each frequency."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,20 +24,24 @@ class Line:
     height: float
 
 
-def envelope_spectrum(spectrum: np.ndarray, low: float, high: float, *, whiten: bool) -> np.ndarray:
+def envelope_spectrum(
+    spectrum: np.ndarray, low: float, high: float, *, whiten: bool, last: int | None = None
+) -> np.ndarray:
     """Power spectrum of the squared envelope of one band, from the signal's one-sided FFT.
 
     `low` and `high` are fractions of the Nyquist frequency. Bin k lies at k / (PAD * seconds) Hz.
-    Whitening keeps the phase alone, which removes the tones of shafts and gears.
+    Whitening keeps the phase alone, which removes the tones of shafts and gears. With `last`, the
+    result ends as soon as `over_floor` has what it needs for that bin.
     """
-    last = spectrum.shape[-1] - 1
-    band = spectrum[..., int(low * last) + 1 : int(high * last) + 1]
+    nyquist = spectrum.shape[-1] - 1
+    band = spectrum[..., int(low * nyquist) + 1 : int(high * nyquist) + 1]
     size = np.abs(band)
     band = band * (1 / ((size if whiten else size.max(axis=-1, keepdims=True)) + TINY))
     length = fft.next_fast_len(max(band.shape[-1], _BLOCK), real=True)
     envelope = np.square(np.abs(fft.ifft(band, length, norm="ortho", overwrite_x=True)))
     envelope -= envelope.mean(axis=-1, keepdims=True)
-    return np.square(np.abs(fft.rfft(envelope, PAD * length)))
+    stop = None if last is None else last + 2 * _BLOCK
+    return np.square(np.abs(fft.rfft(envelope, PAD * length)[..., :stop]))
 
 
 def over_floor(power: np.ndarray) -> np.ndarray:
@@ -48,22 +53,31 @@ def over_floor(power: np.ndarray) -> np.ndarray:
     return (blocks * np.exp(-level - np.euler_gamma)[..., None]).reshape(*power.shape[:-1], -1)
 
 
-def comb_heights(relative: np.ndarray, orders: np.ndarray, turns: np.ndarray) -> np.ndarray:
+def comb_heights(
+    relatives: Sequence[np.ndarray], orders: np.ndarray, turns: np.ndarray
+) -> np.ndarray:
     """Mean log height of three harmonics of each of the `LINES`, at the slip that suits it best.
 
-    `relative` is (..., n, channels, bins) from `over_floor`, `orders` has a row of bpfi, bpfo, bsf
-    and ftf for each of the n, and `turns` is how often the shaft turned in each. A tooth that falls
-    on a shaft harmonic is no evidence of a bearing fault, and counts as noise at most.
-    Returns (..., n, channels, lines). Noise scores about 1.
+    `relatives` has (n, channels, bins) from `over_floor` for each band, `orders` a row of bpfi,
+    bpfo, bsf and ftf for each of the n, and `turns` how often the shaft turned in each. A tooth
+    that falls on a shaft harmonic is no evidence of a bearing fault, and counts as noise at most.
+    Returns (bands, n, channels, lines). Noise scores about 1.
     """
     slips = 1 + np.linspace(-SLIP, SLIP, 31)
     teeth = fault_orders(orders)[:, :, None, None] * (HARMONICS[:, None] * slips)
     synchronous = np.abs(teeth - np.rint(teeth)) < 0.02 + 0.002 * teeth
     synchronous[:, -1] = False
     bins = np.rint(PAD * turns[:, None] * teeth.reshape(len(teeth), -1)).astype(np.intp)
-    heights = at_bins(relative, bins).reshape(*relative.shape[:-1], *teeth.shape[1:])
+    heights = np.array([at_bins(each, bins) for each in relatives])
+    heights = heights.reshape(*heights.shape[:-1], *teeth.shape[1:])
     heights = np.where(synchronous[:, None], np.minimum(heights, 1), heights)
     return np.log1p(heights).mean(axis=-2).max(axis=-1)
+
+
+def reach(orders: np.ndarray, turns: np.ndarray) -> int:
+    """The last bin that `comb_heights` looks at."""
+    highest = (fault_orders(orders) * turns[:, None]).max() * HARMONICS[-1] * (1 + SLIP)
+    return int(PAD * highest) + 1
 
 
 def at_bins(values: np.ndarray, bins: np.ndarray, *, beyond: float = 1.0) -> np.ndarray:

@@ -5,16 +5,22 @@ import numpy as np
 _HELD = 16  # samples in a row that a live sensor does not repeat
 
 
-def shape(centred: np.ndarray, rms: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Skewness, kurtosis (3 for Gaussian noise) and crest factor of a signal with no offset."""
-    unit = centred * (1 / np.maximum(rms, 1e-18))[..., None]
+def kurtosis(centred: np.ndarray, rms: np.ndarray) -> np.ndarray:
+    """Of a signal with no offset. Gaussian noise has 3."""
+    square = _standard(centred, rms)
+    square *= square
+    return np.vecdot(square, square) / centred.shape[-1]
+
+
+def skew_and_crest(centred: np.ndarray, rms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of a signal with no offset."""
+    unit = _standard(centred, rms)
     square = np.square(unit)
-    count = centred.shape[-1]
-    return (
-        np.vecdot(square, unit) / count,
-        np.vecdot(square, square) / count,
-        np.sqrt(square.max(-1)),
-    )
+    return np.vecdot(square, unit) / centred.shape[-1], np.sqrt(square.max(-1))
+
+
+def _standard(centred: np.ndarray, rms: np.ndarray) -> np.ndarray:
+    return centred * (1 / np.maximum(rms, 1e-18))[..., None]
 
 
 def clipped_share(samples: np.ndarray) -> np.ndarray:

@@ -42,8 +42,11 @@ def band_edges(n_bins: int, bands: int, *, per_octave: int = 0, least: int = 4) 
 
 
 def band_levels(power: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """The power between each pair of bin `edges`, in dB."""
-    return 10 * np.log10(np.add.reduceat(power[..., : edges[-1]], edges[:-1], axis=-1) + TINY)
+    """The power between each pair of `band_edges`, in dB."""
+    # As one long row, for which NumPy lets other threads run. Each spectrum's first sum is its DC.
+    firsts = np.arange(0, power.size, power.shape[-1])[:, None] + np.append(0, edges[:-1])
+    sums = np.add.reduceat(power.ravel(), firsts.ravel()).reshape(*power.shape[:-1], len(edges))
+    return 10 * np.log10(sums[..., 1:] + TINY)
 
 
 def resample(samples: np.ndarray, length: int) -> np.ndarray:

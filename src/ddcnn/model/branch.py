@@ -9,8 +9,10 @@ import onnxruntime
 
 from ddcnn.model.views import View
 from ddcnn.model.windows import Windows
+from ddcnn.parallel import in_threads
 
 _ROWS = 128  # per run, which keeps a network's activations in the processor's cache
+_JOB = 1024  # frames for a thread at a time
 
 
 @dataclass(frozen=True)
@@ -22,14 +24,21 @@ class Predictor:
     @cached_property
     def _session(self) -> onnxruntime.InferenceSession:
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # callers run batches side by side instead
+        options.intra_op_num_threads = 1  # jobs run side by side instead
         options.log_severity_level = 3
         return onnxruntime.InferenceSession(self.onnx, options, providers=["CPUExecutionProvider"])
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        """Score (n, features). Given (n, frames, channels, frame), pool each window's frames."""
+        """Score rows of features, or frames. Of (n, frames, channels, frame), pool each window."""
+        if rows.ndim == 2:
+            return self._run(rows)
+        step = -(-_JOB // rows.shape[1]) if rows.ndim == 4 else _JOB
+        jobs = [rows[first : first + step] for first in range(0, len(rows), step)]
+        return np.concatenate(in_threads(self._run, jobs))
+
+    def _run(self, rows: np.ndarray) -> np.ndarray:
         if rows.ndim == 4:
-            scores = self(rows.reshape(-1, *rows.shape[2:]))
+            scores = self._run(rows.reshape(-1, *rows.shape[2:]))
             return scores.reshape(*rows.shape[:2], -1).mean(axis=1)
         parts = [
             self._session.run(None, {"input": rows[first : first + _ROWS]})[0]

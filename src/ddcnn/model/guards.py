@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ddcnn.dsp.indicators import clipped_share, held_share
 from ddcnn.model.views import View
 from ddcnn.model.windows import Windows
 
+QUALITY = View("quality")
 SLIP = 1.05  # speeds within this ratio are one speed under different loads
 QUIET = 0.1  # of the quietest level in training: a machine that is not running
 RISE_DB = 6.0  # over the loudest in training: no longer healthy
@@ -37,11 +37,12 @@ class Detector:
 
     def distances(self, features: np.ndarray) -> np.ndarray:
         """The RMS distance to each label, as a multiple of the limit: (n, labels)."""
-        points = features.astype(float) @ self.whitening
-        centres = self.centres.reshape(-1, points.shape[1])
-        squares = np.vecdot(points, points)[:, None] - 2 * points @ centres.T
+        # Row by row: one large product would wake BLAS's threads, which then spin on every core.
+        points = features[:, None].astype(float) @ self.whitening
+        centres = self.centres.reshape(-1, points.shape[2])
+        squares = np.vecdot(points, points) - 2 * (points @ centres.T)[:, 0]
         squares = (squares + np.vecdot(centres, centres)).reshape(-1, *self.centres.shape[:2])
-        return np.sqrt(np.maximum(squares.min(axis=2), 0) / points.shape[1]) / self.limit
+        return np.sqrt(np.maximum(squares.min(axis=2), 0) / points.shape[2]) / self.limit
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +56,7 @@ class Extremes:
     ceiling: np.ndarray = field(repr=False)
 
     def quiet(self, windows: Windows) -> np.ndarray:
-        return (windows.rms <= QUIET * self.quietest).all(axis=1)
+        return (QUALITY(windows)[:, 0] <= QUIET * self.quietest).all(axis=1)
 
     def rise(self, windows: Windows) -> np.ndarray:
         """How far the worst band or kurtosis stands over all of training. 1 is the limit."""
@@ -63,11 +64,11 @@ class Extremes:
 
     def defects(self, windows: Windows) -> dict[str, np.ndarray]:
         """For each defect of a signal, a mask of the (window, channel) pairs that have it."""
-        held = held_share(windows.samples)
+        _, clipped, held = QUALITY(windows).swapaxes(0, 1)
         least = max(0.005, 6 / windows.samples.shape[-1])
         return {
             "is flat": (held == 1) & (self.held < 1),
-            "is clipped": clipped_share(windows.samples) > 2 * self.clipped + least,
+            "is clipped": clipped > 2 * self.clipped + least,
             "has dropouts": held > 2 * self.held + 0.002,
         }
 

@@ -12,10 +12,9 @@ from ddcnn.errors import InputError
 from ddcnn.model import file
 from ddcnn.model.branch import Branch, Predictor
 from ddcnn.model.diagnosis import UNKNOWN, Cause, Diagnosis, Verdict, conclude
-from ddcnn.model.guards import Detector, Extremes, Speeds, too_close
-from ddcnn.model.views import View
+from ddcnn.model.guards import QUALITY, Detector, Extremes, Speeds, too_close
+from ddcnn.model.views import View, prepare
 from ddcnn.model.windows import Cutter, Layout, Windows
-from ddcnn.parallel import in_threads
 from ddcnn.recording import Recording
 
 REFERENCE = View("spectrum", {"bands": 256, "per_octave": 12, "least": 2})
@@ -81,8 +80,11 @@ class Model:
             raise InputError(f"{source}: this model needs the shaft speed. Give rpm (--rpm).")
         if "bearing" in self.needs and np.isnan(windows.orders).any():
             raise InputError(f"{source}: this model needs the bearing. Give bearing (--bearing).")
-        batches = in_threads(lambda batch: self._judge(batch[:]), windows.batches())
-        return [verdict for batch in batches for verdict in batch]
+        if not len(windows):
+            return []
+        views = [each.view for each in self.branches] + [each.view for each in self.detectors]
+        prepare(windows, [QUALITY, *views, *([self.extremes.view] if self.normal else [])])
+        return self._judge(windows)
 
     def probabilities(self, windows: Windows) -> np.ndarray:
         if not self.branches:
@@ -112,7 +114,8 @@ class Model:
         stopped, untested = self.speeds.stopped(windows.rpm), self.speeds.untested(windows.rpm)
         defects = self.extremes.defects(windows)
         defective = np.any(list(defects.values()), axis=(0, 2))
-        levels = np.sqrt(np.square(windows.rms).mean(axis=1)).tolist()
+        doubtful = stopped | quiet | defective | untested | (novelty > 1) | close
+        levels = np.sqrt(np.square(QUALITY(windows)[:, 0]).mean(axis=1))
 
         def doubt(i: int) -> tuple[Cause, str] | tuple[None, None]:
             """The first ground for "unknown". A quiet machine with clear fault lines is running."""
@@ -136,15 +139,13 @@ class Model:
             return None, None
 
         verdicts = []
-        for i, (start, row) in enumerate(
-            zip(windows.start.tolist(), probabilities.tolist(), strict=True)
-        ):
-            cause, reason = doubt(i)
-            label = UNKNOWN if cause else self.labels[best[i]]
-            odds = dict(zip(self.labels, row, strict=True))
-            verdicts.append(
-                Verdict(start, label, cause, reason, odds, float(novelty[i]), levels[i])
-            )
+        columns = windows.start, doubtful, best, probabilities, novelty, levels
+        for i, row in enumerate(zip(*(each.tolist() for each in columns), strict=True)):
+            start, in_doubt, likeliest, odds, *measures = row
+            cause, reason = doubt(i) if in_doubt else (None, None)
+            label = UNKNOWN if cause else self.labels[likeliest]
+            by_label = dict(zip(self.labels, odds, strict=True))
+            verdicts.append(Verdict(start, label, cause, reason, by_label, *measures))
         return verdicts
 
     def _trained_on(self, windows: Windows) -> bool:

@@ -3,17 +3,19 @@
 Saved models depend on these numbers. To change a view, add a setting or a view of another name.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ddcnn.dsp import envelope as env
-from ddcnn.dsp.indicators import shape
+from ddcnn.dsp.indicators import clipped_share, held_share, kurtosis, skew_and_crest
 from ddcnn.dsp.mfcc import mfcc
 from ddcnn.dsp.spectra import TINY, band_edges, band_levels
 from ddcnn.model.windows import Windows
+from ddcnn.parallel import in_threads
 
 
 def frames(windows: Windows, *, frame: int) -> np.ndarray:
@@ -30,20 +32,25 @@ def spectrum(windows: Windows, **bands: int) -> np.ndarray:
 
 def peaks(windows: Windows, **bands: int) -> np.ndarray:
     """Band levels, then each channel's kurtosis, in dB: what rises when a machine goes wrong."""
-    kurtosis = shape(windows.centred, windows.rms)[1]
-    return _columns(spectrum(windows, **bands), 20 * np.log10(kurtosis + TINY))
+    impulsive = 20 * np.log10(kurtosis(windows.centred, windows.rms) + TINY)
+    return _columns(spectrum(windows, **bands), impulsive)
+
+
+def quality(windows: Windows) -> np.ndarray:
+    """Each channel's RMS, and its shares of clipped and of held samples: (n, 3, channels)."""
+    return np.stack([windows.rms, clipped_share(windows.samples), held_share(windows.samples)], 1)
 
 
 def indicators(windows: Windows, *, bands: int, speed: bool) -> np.ndarray:
     """Level, impulsiveness, broad bands, tonality, and how neighbouring channels relate."""
     level = 20 * np.log10(windows.rms + TINY)
-    skew, kurtosis, crest = shape(windows.centred, windows.rms)
+    skew, crest = skew_and_crest(windows.centred, windows.rms)
     share = windows.power / (windows.power.sum(axis=-1, keepdims=True) + TINY)
     position = np.linspace(0, 1, share.shape[-1], dtype=np.float32)
     columns = [
         level,
         skew,
-        np.log(kurtosis + TINY),
+        np.log(kurtosis(windows.centred, windows.rms) + TINY),
         np.log(crest + TINY),
         spectrum(windows, bands=bands),
         np.vecdot(share, position),
@@ -61,8 +68,8 @@ def indicators(windows: Windows, *, bands: int, speed: bool) -> np.ndarray:
 def fault_lines(windows: Windows, *, bands: list[list[Any]]) -> np.ndarray:
     """Log comb height of each of the five `LINES` per channel, averaged over envelope bands."""
     turns = _turns(windows)
-    heights = [env.comb_heights(each, windows.orders, turns) for each in _envelopes(windows, bands)]
-    return _columns(np.log(np.mean(heights, axis=0) + 1e-3))
+    envelopes = _envelopes(windows, bands, env.reach(windows.orders, turns))
+    return _columns(np.log(env.comb_heights(envelopes, windows.orders, turns).mean(axis=0) + 1e-3))
 
 
 def modulation(windows: Windows, *, bands: list[list[Any]], steps: int) -> np.ndarray:
@@ -78,7 +85,8 @@ def shaft_orders(windows: Windows, *, bands: list[list[Any]], steps: int) -> np.
     """The envelope spectrum from 0.3 to 24 shaft orders in log steps, and ten shaft harmonics."""
     turns = _turns(windows)[:, None]
     fine = np.rint(env.PAD * turns * np.geomspace(0.3, 24, steps * 8)).astype(np.intp)
-    heights = np.mean([env.at_bins(each, fine) for each in _envelopes(windows, bands)], axis=0)
+    envelopes = _envelopes(windows, bands, fine.max())
+    heights = np.mean([env.at_bins(each, fine) for each in envelopes], axis=0)
     near = np.outer([0.5, *range(1, 11)], 1 + np.linspace(-env.SLIP, env.SLIP, 8)).ravel()
     tones = env.at_bins(windows.power, np.rint(turns * near).astype(np.intp), beyond=0)
     return _columns(
@@ -102,9 +110,11 @@ def _turns(windows: Windows) -> np.ndarray:
     return windows.rpm / 60 * windows.samples.shape[-1] / windows.sample_rate
 
 
-def _envelopes(windows: Windows, bands: list[list[Any]]) -> list[np.ndarray]:
+def _envelopes(
+    windows: Windows, bands: list[list[Any]], last: int | None = None
+) -> list[np.ndarray]:
     return [
-        env.over_floor(env.envelope_spectrum(windows.fft, low, high, whiten=whiten))
+        env.over_floor(env.envelope_spectrum(windows.fft, low, high, whiten=whiten, last=last))
         for low, high, whiten in bands
     ]
 
@@ -113,6 +123,7 @@ VIEWS: dict[str, Callable[..., np.ndarray]] = {
     "frames": frames,
     "spectrum": spectrum,
     "peaks": peaks,
+    "quality": quality,
     "indicators": indicators,
     "fault_lines": fault_lines,
     "modulation": modulation,
@@ -129,10 +140,13 @@ class View:
     settings: Mapping[str, Any] = field(default_factory=dict)
 
     def __call__(self, windows: Windows) -> np.ndarray:
-        key = repr(self)
-        if key not in windows.seen:
-            windows.seen[key] = VIEWS[self.name](windows, **self.settings)
-        return windows.seen[key]
+        if self.key not in windows.seen:
+            windows.seen[self.key] = VIEWS[self.name](windows, **self.settings)
+        return windows.seen[self.key]
+
+    @cached_property
+    def key(self) -> str:
+        return repr(self)
 
     @property
     def needs(self) -> frozenset[str]:
@@ -140,3 +154,17 @@ class View:
             return frozenset({"rpm", "bearing"})
         uses_speed = self.name == "shaft_orders" or self.settings.get("speed")
         return frozenset({"rpm"} if uses_speed else ())
+
+
+def prepare(windows: Windows, views: Iterable[View]) -> None:
+    """Compute views of many windows in batches, which share each FFT and bound the memory."""
+    wanted = {view.key: view for view in views if view.name != "frames"}  # frames are not copied
+    missing = [view for key, view in wanted.items() if key not in windows.seen]
+
+    def compute(batch: Windows) -> list[np.ndarray]:
+        batch = batch[:]  # what it caches is freed on return
+        return [view(batch) for view in missing]
+
+    parts = in_threads(compute, windows.batches()) if missing else []
+    for view, each in zip(missing, zip(*parts, strict=True), strict=True):
+        windows.seen[view.key] = np.concatenate(each)

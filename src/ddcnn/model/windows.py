@@ -14,6 +14,11 @@ from ddcnn.errors import InputError
 from ddcnn.recording import Recording, same_rate, unnamed
 
 LARGEST_SAMPLE = 1e12  # above any physical unit, and low enough that its power fits float32
+_BATCH = 1 << 19  # samples
+
+# Once it has freed a block this large, glibc keeps the memory of smaller ones. Otherwise it gives
+# each batch's arrays back to the system, and fetching them again takes as long as the work.
+np.empty(30 << 20, np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +44,14 @@ class Windows:
         arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
         return cls(sample_rate=parts[0].sample_rate, **arrays)
 
-    def batches(self, values: int = 1 << 19) -> list["Windows"]:
-        """Slices small enough for their intermediate arrays to stay in the processor's cache."""
-        size = max(1, values // (self.samples.shape[1] * self.samples.shape[2]))
+    def batches(self) -> list["Windows"]:
+        """Slices small enough for their intermediate arrays to stay in the processor's cache.
+
+        Their number is even, for two cores. They hold windows in fours, as SciPy's FFT takes them.
+        """
+        count = -(-self.samples.size // _BATCH)
+        size = -(-len(self) // (count + count % 2)) if count > 1 else max(1, len(self))
+        size += -size % 4 if size > 4 else 0
         return [self[first : first + size] for first in range(0, len(self), size)]
 
     @cached_property

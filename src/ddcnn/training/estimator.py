@@ -74,7 +74,7 @@ class DdCNNClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(
                 f"Windows must have {self.shape_[1:]} channels and samples, as in fit."
             )
-        return np.concatenate([self.branch_.probabilities(batch) for batch in windows.batches()])
+        return self.branch_.probabilities(windows)
 
     def predict(self, X: Any) -> np.ndarray:
         best = self.predict_proba(X).argmax(axis=1)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,9 +12,8 @@ from ddcnn.data import Audit, Dataset, Summary, audit
 from ddcnn.data.spelling import heading
 from ddcnn.data.splits import Origins
 from ddcnn.errors import InputError
-from ddcnn.model.views import View
+from ddcnn.model.views import View, prepare
 from ddcnn.model.windows import Cutter, Layout, Windows
-from ddcnn.parallel import in_threads
 from ddcnn.recording import placeholders, positive, unnamed
 
 MOST_SAMPLES = 150_000_000  # held at once. Past this, windows are taken at even steps.
@@ -36,7 +35,6 @@ class Examples:
     groups: tuple[str, ...] = ()
     findings: tuple[str, ...] = ()
     source: str = ""
-    _features: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
 
     @property
     def truth(self) -> np.ndarray:
@@ -48,20 +46,8 @@ class Examples:
 
     def features(self, view: View) -> np.ndarray:
         """A view of every window. Views learn nothing, so all folds can share the result."""
-        self.prepare([view])
-        return self._features[repr(view)]
-
-    def prepare(self, views: Sequence[View]) -> None:
-        """Compute several views in one pass, so that they share each window's FFT."""
-        missing = [view for view in views if repr(view) not in self._features]
-
-        def compute(batch: Windows) -> list[np.ndarray]:
-            batch = batch[:]  # what it caches is freed on return
-            return [view(batch) for view in missing]
-
-        parts = in_threads(compute, self.windows.batches()) if missing else []
-        for view, each in zip(missing, zip(*parts, strict=True), strict=True):
-            self._features[repr(view)] = np.concatenate(each)
+        prepare(self.windows, [view])
+        return view(self.windows)
 
 
 def cut(

@@ -10,8 +10,9 @@ from ddcnn.data import Dataset
 from ddcnn.data.splits import Split, split
 from ddcnn.errors import InputError
 from ddcnn.model import Model
-from ddcnn.model.guards import Speeds, too_close
+from ddcnn.model.guards import QUALITY, Speeds, too_close
 from ddcnn.model.model import REFERENCE
+from ddcnn.model.views import prepare
 from ddcnn.training import limits
 from ddcnn.training.examples import Examples, cut
 from ddcnn.training.options import Options, Progress, silent
@@ -60,7 +61,7 @@ def fit(
     rpm = examples.windows.rpm
     n_speeds = limits.speed_steps(rpm[rows]).max() + 1 if np.isfinite(rpm).all() else 0
     table = recipes(name, examples, options, int(n_speeds)) if len(labels) > 1 else {}
-    examples.prepare([limits.PROFILE, limits.PEAKS, SPECTRUM, REFERENCE])
+    prepare(examples.windows, [limits.PROFILE, limits.PEAKS, QUALITY, SPECTRUM, REFERENCE])
     trials, weights = select(table, examples, inner, options, progress)
     progress("limits", 0)
     speeds, speed_score = limits.speeds(examples, rows, table, trials, weights, options)

@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from ddcnn.data.splits import Split, deal
-from ddcnn.dsp.indicators import clipped_share, held_share
 from ddcnn.dsp.spectra import band_edges
-from ddcnn.model.guards import SLIP, Detector, Extremes, Speeds
+from ddcnn.model.guards import QUALITY, SLIP, Detector, Extremes, Speeds
 from ddcnn.model.views import View
 from ddcnn.training.examples import Examples
 from ddcnn.training.options import Options
@@ -80,9 +79,7 @@ def _detector(
 
 
 def extremes(examples: Examples, rows: np.ndarray) -> Extremes:
-    batches = examples.windows.batches()
-    each = [(b[:].rms, clipped_share(b.samples), held_share(b.samples)) for b in batches]
-    rms, clipped, held = np.concatenate(each, axis=1)[:, rows]
+    rms, clipped, held = examples.features(QUALITY)[rows].swapaxes(0, 1)
     # A few bad windows in training must not teach the model that bad signals are usual.
     clipped, held = np.quantile([clipped, held], 0.99, axis=1, method="lower")
     quietest = np.quantile(rms, 0.01, axis=0, method="higher")

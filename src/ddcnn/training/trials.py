@@ -8,7 +8,6 @@ import numpy as np
 from ddcnn.data.splits import Fold, Split
 from ddcnn.model.branch import Branch, Predictor, calibrated
 from ddcnn.model.views import View
-from ddcnn.parallel import in_threads
 from ddcnn.training.examples import Examples
 from ddcnn.training.options import Options, Progress, silent
 from ddcnn.training.recipes import Recipe
@@ -60,14 +59,13 @@ def attempt(
     (train, test), samples = folds[0], examples.windows.samples
     trainer = Trainer(Frames(samples, truth, train), recipe.network, options)
     trainer.fit(Frames(samples, truth, test), options.steps, lambda done: progress("network", done))
-    predictor = trainer.predictor()
-    parts = in_threads(lambda part: predictor(recipe.view(part)), examples.windows[test].batches())
+    scores = trainer.predictor()(recipe.view(examples.windows[test]))
 
     def finish(rows: np.ndarray) -> Predictor:
         trainer.finish(Frames(samples, truth, rows))
         return trainer.predictor()
 
-    return Trial(test, np.concatenate(parts), finish, trainer.history)
+    return Trial(test, scores, finish, trainer.history)
 
 
 def budget(options: Options, branches: int) -> Options:
