@@ -14,8 +14,9 @@ from torch.nn.functional import nll_loss
 import ddcnn
 from ddcnn.nn import DdCNN, GaussianDropout
 from ddcnn.training.fast import ByHand
-from ddcnn.training.network import Frames
+from ddcnn.training.network import Frames, Trainer
 from ddcnn.training.network_graph import to_predictor
+from ddcnn.training.options import Options
 
 KERAS = json.loads((Path(__file__).parent / "stored/keras.json").read_text())["cases"]
 SIZES = [(1, 80, ("cnn", "dnn")), (3, 65, ("cnn", "dnn")), (2, 32, ("cnn",)), (1, 50, ("dnn",))]
@@ -77,19 +78,46 @@ def test_the_loss_stays_finite_where_both_softmaxes_underflow():
     assert all(each.grad.isfinite().all() for each in network.parameters())
 
 
+@pytest.mark.parametrize(("dtype", "error"), [(torch.float32, 1e-3), (torch.bfloat16, 0.15)])
+@pytest.mark.parametrize("batch", [7, 71])
 @pytest.mark.parametrize(("channels", "frame", "branches"), SIZES)
-def test_the_step_by_hand_finds_the_gradients_of_autograd(channels, frame, branches, monkeypatch):
+def test_the_step_by_hand_finds_the_gradients_of_autograd(
+    channels, frame, branches, batch, dtype, error, monkeypatch
+):
     monkeypatch.setattr(GaussianDropout, "noise", noise_by_place)
     torch.manual_seed(0)
     network = DdCNN(channels, 4, frame=frame, branches=branches)
-    x, y = torch.randn(7, channels, frame), torch.randint(4, (7,))
-    by_hand = ByHand(network, frame, len(x))
+    x, y = torch.randn(batch, channels, frame), torch.randint(4, (batch,))
     wanted = nll_loss(network(x), y)
-    with by_hand.running() as gradients:
+    with ByHand(network, frame, 150, dtype).running() as gradients:
         loss, grads = gradients(x, y)
-    torch.testing.assert_close(loss, wanted.detach())
-    wanted_grads = torch.autograd.grad(wanted, list(network.parameters()))
-    torch.testing.assert_close(grads, list(wanted_grads), atol=1e-5, rtol=1e-3)
+    assert float(loss) == pytest.approx(wanted.item(), rel=error / 20)
+    for found, true in zip(
+        grads, torch.autograd.grad(wanted, [*network.parameters()]), strict=True
+    ):
+        assert found.shape == true.shape
+        assert (found - true).norm() < error * true.norm()
+
+
+def test_a_network_is_the_same_on_any_number_of_cores(monkeypatch):
+    def trained(cores):
+        monkeypatch.setenv("OMP_NUM_THREADS", cores)
+        return ddcnn.train(hums(["healthy", "rub"]), "ddcnn", steps=10).branches[0].predictor
+
+    assert trained("1") == trained("2") == trained("3")
+
+
+def test_samples_scaled_to_the_unit_range_are_not_rounded(monkeypatch):
+    """Beside one loud window, a quiet one spans less than a step of bfloat16."""
+    samples = np.random.default_rng(0).normal(size=(9, 1, 80)).astype(np.float32)
+    samples[0] *= 1e4
+    frames = Frames(samples, np.arange(9) % 2, np.arange(9))
+
+    def loss(dtype):
+        monkeypatch.setattr("ddcnn.training.network.fastest_dtype", lambda: dtype)
+        return Trainer(frames, ("cnn",), Options(scaling="unit")).run(samples, frames.truth)
+
+    assert loss(torch.bfloat16) == loss(torch.float32)
 
 
 def noise_by_place(dropout, like):
@@ -101,7 +129,7 @@ def noise_by_place(dropout, like):
         own = torch.arange(like.shape[2])
     else:
         steps, own = 0, torch.arange(like.shape[-1])
-    return (0.5 + torch.sin(steps * 1.7 + own % 50)).expand(like.shape)
+    return (0.5 + torch.sin(steps * 1.7 + own % 50)).expand(like.shape).to(like.dtype)
 
 
 @pytest.mark.parametrize("fusion", ["average", "dense"])

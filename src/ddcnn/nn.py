@@ -26,9 +26,10 @@ class GaussianDropout(nn.Module):
 
     def noise(self, like: Tensor) -> Tensor:
         size = like.numel()
-        if len(self._pool) < size + _OFFSETS or self._pool.device != like.device:
-            self._pool = torch.empty(size + _OFFSETS, device=like.device)
-            self._pool.normal_(1, self.deviation, generator=self.generator)
+        alike = self._pool.device == like.device and self._pool.dtype == like.dtype
+        if len(self._pool) < size + _OFFSETS or not alike:
+            pool = torch.empty(size + _OFFSETS, device=like.device)
+            self._pool = pool.normal_(1, self.deviation, generator=self.generator).to(like.dtype)
         offset = int(torch.randint(len(self._pool) - size, (), generator=self.generator))
         return self._pool[offset : offset + size].view(like.shape)
 

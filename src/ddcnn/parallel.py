@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from ddcnn.errors import InputError
@@ -22,10 +22,21 @@ def cores() -> int:
 
 def in_threads(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """For array work, which releases the interpreter lock."""
-    if len(items) < 2 or cores() == 1:
+    if len(items) < 2:
         return [function(item) for item in items]
-    with ThreadPoolExecutor(cores()) as pool:
-        return list(pool.map(function, items))
+    with ThreadPoolExecutor(lanes := cores()) as pool:
+        return in_lanes(pool, lanes, lambda k: function(items[k]), len(items))
+
+
+def in_lanes(pool: Executor, lanes: int, job: Callable[[int], R], count: int) -> list[R]:
+    """Deal `count` brief jobs into lanes. The caller takes the first, as threads wake slowly."""
+
+    def lane(first: int) -> list[R]:
+        return [job(k) for k in range(first, count, lanes)]
+
+    others = pool.map(lane, range(1, min(lanes, count)))
+    done = [lane(0), *others]
+    return [done[k % lanes][k // lanes] for k in range(count)]
 
 
 def in_processes(

@@ -16,7 +16,7 @@ from torch.optim.adam import adam
 from ddcnn.dsp.convolution import LONGEST
 from ddcnn.model.branch import Predictor
 from ddcnn.nn import DdCNN
-from ddcnn.training.fast import ByHand
+from ddcnn.training.fast import ByHand, fastest_dtype
 from ddcnn.training.network_graph import to_predictor
 from ddcnn.training.options import Options
 from ddcnn.validation.held_out import balance
@@ -96,7 +96,10 @@ class Trainer:
             ).to(self._device)
             usual = options.fusion == "average" and options.frame <= 2 * LONGEST
             by_hand = usual and self._device.type == "cpu"
-            self._by_hand = by_hand and ByHand(self.network, options.frame, options.batch_size)
+            # Scaled to [0, 1], samples lie too close to a half for bfloat16 to tell them apart.
+            dtype = fastest_dtype() if options.scaling == "standard" else torch.float32
+            sizes = options.frame, options.batch_size
+            self._by_hand = by_hand and ByHand(self.network, *sizes, dtype)
         self._weights: list[Tensor] = list(self.network.parameters())
         self._moments = [[torch.zeros_like(each) for each in self._weights] for _ in range(2)]
         self._counts = [torch.zeros((), device=self._device) for _ in self._weights]
