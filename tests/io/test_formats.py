@@ -48,7 +48,9 @@ def test_a_tdms_spectrum_is_refused(tmp_path):
 
 def test_a_large_tdms_chunk_is_never_loaded_whole(tmp_path, monkeypatch):
     rate = {"wf_increment": 1e-3}
-    path = write_tdms(tmp_path / "a.tdms", ("g", "X", X, rate), ("g", "Y", -X.astype(float), rate))
+    scale = {"NI_Number_Of_Scales": 1, "NI_Scale[0]_Scale_Type": "Linear"}
+    scale |= {"NI_Scale[0]_Linear_Slope": -1.0, "NI_Scale[0]_Linear_Y_Intercept": 0.0}
+    path = write_tdms(tmp_path / "a.tdms", ("g", "X", X, rate), ("g", "Y", X, rate | scale))
     monkeypatch.setattr(assemble, "BLOCK_VALUES", 128)
     monkeypatch.setattr(tdms, "BLOCK_VALUES", 128)
     monkeypatch.delattr(TdmsChannel, "read_data")
@@ -56,12 +58,26 @@ def test_a_large_tdms_chunk_is_never_loaded_whole(tmp_path, monkeypatch):
 
 
 def test_mat_structs_wildcards_and_scalars(tmp_path):
-    run = {"de_time": X, "fe_time": -X, "t": np.arange(400) / 50, "rate": 25, "unit": "g"}
+    run = {"de_time": X, "fe_time": -X, "t": np.arange(400) / 500, "rate": 25, "unit": "g"}
     scipy.io.savemat(tmp_path / "a.mat", {"rig": {"run": run, "gains": [1, 2, 3]}, "RPM": 1500})
     recording = read(tmp_path / "a.mat")
     assert recording.channels == ("rig.run.de_time", "rig.run.fe_time")
-    assert (recording.sample_rate, recording.rpm, recording.units) == (50, 1500, ("g", "g"))
+    assert (recording.sample_rate, recording.rpm, recording.units) == (500, 1500, ("g", "g"))
     assert read(tmp_path / "a.mat", channels="*FE_time").channels == ("rig.run.fe_time",)
+
+
+def test_no_damaged_byte_in_a_mat_file_crashes_the_process(tmp_path):
+    path = tmp_path / "a.mat"
+    scipy.io.savemat(path, {"fs": 10, "x": X[:9], "s": {"u": "g", "c": np.array([1, "a"], object)}})
+    whole, refusals = path.read_bytes(), set()
+    for place in range(128, len(whole)):
+        for byte in 0, 43, whole[place] ^ 8:
+            path.write_bytes(whole[:place] + bytes([byte]) + whole[place + 1 :])
+            try:
+                read(path)
+            except InputError as error:
+                refusals.add(str(error))
+    assert any("damaged" in each and "unknown data type 43" in each for each in refusals)
 
 
 def test_a_matrix_of_rows(tmp_path):

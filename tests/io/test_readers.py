@@ -14,7 +14,7 @@ import soundfile
 from nptdms import ChannelObject, TdmsWriter
 
 from ddcnn.errors import InputError
-from ddcnn.io import SUFFIXES, assemble, read, stream, table, tdms, text, wav
+from ddcnn.io import SUFFIXES, assemble, bulk, read, stream, table, tdms, wav
 from ddcnn.recording import Bearing
 
 RATE = 2000
@@ -122,7 +122,7 @@ def test_stream_is_read_in_blocks(path, monkeypatch):
     for module in (assemble, tdms, wav):
         monkeypatch.setattr(module, "BLOCK_VALUES", 280)
     monkeypatch.setattr(table, "BATCH_CELLS", 280)
-    monkeypatch.setattr(text, "CHUNK_BYTES", 2000)
+    monkeypatch.setattr(bulk, "CHUNK_BYTES", 2000)
     blocks = list(stream(path))
     np.testing.assert_array_equal(np.hstack([b.samples for b in blocks]), read(path).samples)
     assert {(block.sample_rate, block.gaps) for block in blocks} == {(RATE, ())}

@@ -1,14 +1,15 @@
 """Delimited text as people and instruments save it."""
 
 from datetime import UTC, datetime, timedelta
+from unittest.mock import patch
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from ddcnn.errors import InputError
-from ddcnn.io import read, read_cells, read_long, stream, table, text
+from ddcnn.io import bulk, read, read_cells, read_long, stream, table
 
 X = np.random.default_rng(0).normal(size=3000).round(3)
 START = datetime(2024, 3, 14, 10, 0)
@@ -84,8 +85,8 @@ def test_round_trip(
         ("millis", np.round(np.arange(3000) / 0.98), 980),
         ("t (ms)", np.floor(np.arange(3000) / 3.2), 3200),
         ("time (s)", np.arange(3000) // 50, 50),
-        ("time", (np.arange(3000) + np.random.default_rng(0).uniform(-0.3, 0.3, 3000)) / 100, 100),
-        ("time", (np.arange(3000) + 0.8 * (np.arange(3000) % 97 == 5)) / 100, 100),
+        ("t (s)", (np.arange(3000) + np.random.default_rng(0).uniform(-0.3, 0.3, 3000)) / 100, 100),
+        ("t (s)", (np.arange(3000) + 0.8 * (np.arange(3000) % 97 == 5)) / 100, 100),
     ],
 )
 def test_jitter_and_rounding_are_not_gaps(save, name, times, rate):
@@ -116,7 +117,7 @@ def test_dates(save, form, start):
 
 @pytest.mark.parametrize("chunk", [300, 301, 2**20])
 def test_gaps_are_the_same_in_a_stream(save, monkeypatch, chunk):
-    monkeypatch.setattr(text, "CHUNK_BYTES", chunk)
+    monkeypatch.setattr(bulk, "CHUNK_BYTES", chunk)
     ticks = np.r_[0:100, 101:400, 9000:9300, 0:300]  # a lost sample, a pause, a restart
     path = save("time (ms),x", *timed(ticks))
     blocks = list(stream(path))
@@ -127,8 +128,50 @@ def test_gaps_are_the_same_in_a_stream(save, monkeypatch, chunk):
 
 def test_a_gap_between_blocks_is_at_zero(save, monkeypatch):
     monkeypatch.setattr(table, "BATCH_CELLS", 200)
-    path = save("time (ms),x", *timed(np.r_[0:100, 500:600]), encoding="utf-16")
+    monkeypatch.setattr(bulk, "CHUNK_BYTES", 1)
+    path = save("time (ms),x", *timed(np.r_[0:100, 500:600]))
     assert [block.gaps for block in stream(path)] == [(), (0,)]
+
+
+ODD = ["", " ", "||", "# stop", "#a|1|2", "tag|x|y", "a|n/a|1", "a||1", "a|1", "a|1|2|", "a|1|2||7"]
+ODD += ["a|1|2x", "a|−1|2 ", '"a|1|2', '"a\nb"|1|2', "a|1|2\ra|3|4", "é|1|2"]
+
+
+@settings(max_examples=300)
+@given(
+    odd=st.dictionaries(st.integers(110, 400), st.sampled_from(ODD), max_size=4),
+    tagged=st.booleans(),
+    separator=st.sampled_from([",", "\t", " ", "   "]),
+    ending=st.sampled_from(["\n", "\r\n", "\r", "\r\r\n"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    chunk=st.integers(100, 8000),
+)
+def test_lines_parsed_in_bulk_give_what_they_give_row_by_row(
+    tmp_path_factory, odd, tagged, separator, ending, encoding, chunk
+):
+    assume(separator.strip(" ") or '"' not in "".join(odd.values()))  # aligned cells are one word
+    lines = ["tag|x|y", *(odd.get(i, f"a|{X[i]}|{X[-i]}") for i in range(401)), ""]
+    lines = lines if tagged else [line.replace("a|", "").replace("tag|", "") for line in lines]
+    path = tmp_path_factory.mktemp("bulk") / "a.txt"
+    path.write_bytes(ending.join(lines).replace("|", separator).encode(encoding))
+
+    def outcome(**patches):
+        with patch.multiple(bulk, **patches):
+            try:
+                found = read(path, sample_rate=10)
+            except InputError as error:
+                return str(error) if len(odd) == 1 else "either flaw may be named first"
+        return found.samples.tobytes(), found.gaps, found.notes
+
+    assert outcome(CHUNK_BYTES=chunk) == outcome(_parse=lambda *_: None)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_only_the_odd_lines_are_read_row_by_row(save, encoding):
+    lines = [f"{x:9} {-x:9} " if i % 500 else "# a new segment" for i, x in enumerate(X)]
+    with patch.object(bulk.Table, "_numbers") as slowly:
+        assert read(save(*lines, encoding=encoding), sample_rate=10).samples.shape == (2, 2994)
+    slowly.assert_not_called()
 
 
 def test_an_index_is_no_signal_but_shows_lost_samples(save):
@@ -145,6 +188,8 @@ def test_unix_times_give_the_start_once_the_rate_is_known(save):
     ("lines", "message"),
     [
         (["timestamp,x", *timed(range(0, 200, 2))], "no unit.*0.5 Hz for seconds, 500 Hz"),
+        (["time,x", *timed(np.arange(99) / 12)], "no unit.*12 Hz for seconds, 12000 Hz"),
+        (["dt=0.02", "x", *map(str, X[:99])], "states no sample rate"),
         (["time,x", *timed(45365 + np.arange(99) / 86400)], "no unit"),
         (["time (s),x", *timed(np.cumsum(abs(X[:99]) ** 3))], "even steps"),
         (["time (s),x", *timed(range(99, 0, -1))], "even steps"),

@@ -2,10 +2,12 @@
 
 import math
 import re
+import zlib
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 from ddcnn import io
 from ddcnn.data.dataset import Dataset, Entry
@@ -119,13 +121,19 @@ def is_manifest(path: str | Path) -> bool:
     if path.suffix.lower() not in SUFFIXES or not path.is_file():
         return False
     try:
-        if path.suffix.lower() != ".xlsx":
-            with path.open("rb") as file:  # spares splitting a long recording into cells
-                if b"path" not in file.read(1 << 16).replace(b"\0", b"").lower():
-                    return False
-        return _header(io.read_cells(path)) is not None
-    except (InputError, OSError):
+        return _mentions_path(path) and _header(io.read_cells(path)) is not None
+    except (InputError, OSError, BadZipFile, zlib.error):
         return False
+
+
+def _mentions_path(path: Path) -> bool:
+    """A glance at the file's start, which spares splitting a long recording into cells."""
+    if path.suffix.lower() != ".xlsx":
+        with path.open("rb") as file:
+            return b"path" in file.read(1 << 16).replace(b"\0", b"").lower()
+    with ZipFile(path) as book:
+        texts = (name for name in book.namelist() if re.search("(?i)strings|sheets/", name))
+        return any(b"path" in book.open(name).read(1 << 22).lower() for name in texts)
 
 
 def read_rows(path: Path) -> list[Row]:

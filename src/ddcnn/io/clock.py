@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from ddcnn.errors import InputError
-from ddcnn.io.names import time_scale
+from ddcnn.io.names import SURELY_SECONDS, time_scale
 from ddcnn.io.source import Column
 from ddcnn.recording import same_rate
 
@@ -134,14 +134,14 @@ def rate_of(
     if stated := known or given:
         fits = any(same_rate(rate / scale, stated) for scale in _OTHER_UNITS)
         return (rate if seconds and not fits and not known else None), []
-    if not seconds:
+    if not seconds or clock.step >= SURELY_SECONDS:
         other = f"{rate / 86400:g} Hz for days" if days else f"{rate * 1e3:g} Hz for milliseconds"
         raise InputError(
             f"The times in {name} rise by {clock.step:.6g} with no unit, so the sample rate is "
             f"unknown: {rate:g} Hz for seconds, {other}. {GIVE_RATE}, "
             "or name the column like 'time (ms)'."
         )
-    return rate, [f"The times in {name} state no unit and are read as seconds: {rate:g} Hz."]
+    return rate, [f"The times in {name} state no unit, and fit seconds alone: {rate:g} Hz."]
 
 
 def epoch(column: Column, clock: Clock, sample_rate: float) -> datetime | None:

@@ -53,7 +53,9 @@ class Dates:
         best = [form for form, count in zip(formats, counts, strict=True) if count == max(counts)]
         return cls(best, prefix, comma) if best and max(counts) * 2 > len(cells) else None
 
-    def seconds(self, cells: Sequence[str] | pl.Series, lines: Sequence[int]) -> np.ndarray:
+    def seconds(
+        self, cells: Sequence[str] | pl.Series, lines: Sequence[int] | np.ndarray
+    ) -> np.ndarray:
         text = pl.Series(cells, dtype=pl.String)
         times = self._parse(text)
         if times.has_nulls():

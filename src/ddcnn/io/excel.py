@@ -1,24 +1,29 @@
 """Excel workbooks. The recording is on the one sheet that holds a table of numbers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date, datetime, time
 from itertools import islice
 from pathlib import Path
+from typing import Any
 from zipfile import ZipFile
 
+import numpy as np
 from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from ddcnn.errors import InputError
 from ddcnn.io import layout
 from ddcnn.io.layout import Row
 from ddcnn.io.source import Options, Source, check_size
-from ddcnn.io.table import Table
+from ddcnn.io.table import Batch, Numbered, Table
 
 MAX_UNPACKED = 2**30
 MAX_CELLS = 50_000_000
 _LEAST_ROWS = 32  # a shorter table beside a longer one is a summary
+_STRETCH = 1000  # rows
+
+Sheet = Sequence[Sequence[object]]
 
 
 @contextmanager
@@ -27,7 +32,7 @@ def opened(path: Path, options: Options) -> Iterator[Source]:
     tables = {}
     for name, rows in sheets.items():
         with suppress(InputError):
-            tables[name] = layout.find(rows)
+            tables[name] = layout.find(map(_row, rows))
     long = [name for name in tables if len(tables[name].sample) >= _LEAST_ROWS]
     if len(long) > 1:
         raise InputError(
@@ -35,31 +40,48 @@ def opened(path: Path, options: Options) -> Iterator[Source]:
             "Save each as a file of its own."
         )
     rows = sheets[max(tables or sheets, key=lambda n: len(tables[n].sample) if tables else 0)]
-    table = Table.of(layout.find(rows), options)
-    body = islice(enumerate(rows, 1), len(table.layout.above), None)
-    yield table.row_source(body) if options.rows else table.source(table.batches(body))
+    table = Table.of(layout.find(map(_row, rows)), options)
+    if options.rows:
+        yield table.row_source(islice(enumerate(map(_row, rows), 1), len(table.layout.above), None))
+    else:
+        yield table.source(table.batches(_body(rows, table)))
+
+
+def _body(rows: Sheet, table: Table) -> Numbered:
+    """Stretches whose numbers are all stored as numbers go in bulk, and are never made text."""
+    repeats = layout.repeated(table.layout.above)
+    for first in range(len(table.layout.above), len(rows), _STRETCH):
+        part = rows[first : first + _STRETCH]
+        columns: list[Any] = []
+        for column, own in zip(table.columns, zip(*part, strict=True), strict=True):
+            if column.kind != "number":
+                columns.append(_row(own))
+            elif set(map(type, own)) <= {float, int}:
+                columns.append(np.array(own, float))
+        tags = set(columns[0]) if table.columns[0].kind != "number" else ()
+        if len(columns) < len(table.columns) or any(layout.is_remark([c], repeats) for c in tags):
+            yield from enumerate(map(_row, part), first + 1)
+        else:
+            yield first + 1, Batch(columns, range(first + 1, first + 1 + len(part)))
 
 
 def cells(path: Path) -> list[Row]:
     """The first sheet with a table on it, as opposed to a column of notes."""
-    sheets = list(_sheets(path).values())
+    sheets = [list(map(_row, rows)) for rows in _sheets(path).values()]
     tables = (rows for rows in sheets if sum(sum(map(bool, row)) > 1 for row in rows) > 1)
     return next(tables, sheets[0])
 
 
-def _sheets(path: Path) -> dict[str, list[Row]]:
+def _sheets(path: Path) -> dict[str, Sheet]:
     _check_limits(path)
     with (
         path.open("rb") as file,
         CalamineWorkbook.from_filelike(file) as book,
     ):
         return {
-            sheet.name: [
-                [_text(cell) for cell in row]
-                for row in book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(
-                    skip_empty_area=False, preserve_errors=True
-                )
-            ]
+            sheet.name: book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(
+                skip_empty_area=False, preserve_errors=True
+            )
             for sheet in book.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         }
@@ -79,6 +101,10 @@ def _check_limits(path: Path) -> None:
                         f"A sheet reaches cell {corner[1].decode()}{int(corner[2])}, past the "
                         f"limit of {MAX_CELLS:,} cells. Delete stray cells, or save it as CSV."
                     )
+
+
+def _row(cells: Sequence[object]) -> Row:
+    return [_text(cell) for cell in cells]
 
 
 def _text(cell: object) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ddcnn.io import arrays
+from ddcnn.io import arrays, mat_tags
 from ddcnn.io.source import Options, Source, check_size
 
 Variables = Iterator[tuple[str, np.ndarray]]
@@ -26,6 +26,8 @@ def _classic(path: Path) -> Variables:
 
     check_size(path.stat().st_size, "The file")
     with path.open("rb") as file:
+        if scipy.io.matlab.matfile_version(file)[0] == 1:
+            mat_tags.check(file)
         values = sum(math.prod(shape) for _, shape, _ in scipy.io.whosmat(file))
         check_size(8 * values, "Unpacked, it")
         variables = scipy.io.loadmat(file)

@@ -13,6 +13,7 @@ SECONDS = {
     **dict.fromkeys(["min", "minute", "minutes"], 60.0),
     **dict.fromkeys(["h", "hour", "hours"], 3600.0),
 }
+SURELY_SECONDS = 0.005  # a shorter step, as milliseconds, would be a rate of over 200 kHz
 _SENSED = {"acceleration", "velocity", "displacement", "voltage", "current"}
 _BRACKETS = re.compile(r"(.*?)\s*[(\[]([^()\[\]]*)[)\]]")
 _TIME = "time|times|timestamps?|stamp|datetime|zeit|zeitstempel|tiempo|temps|tempo|время|时间"

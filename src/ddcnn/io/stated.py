@@ -2,7 +2,7 @@
 
 import re
 
-from ddcnn.io.names import SECONDS, plain
+from ddcnn.io.names import SECONDS, SURELY_SECONDS, plain
 
 _HERTZ = {"": 1.0, "hz": 1.0, "khz": 1e3, "mhz": 1e6, "s/s": 1.0, "sa/s": 1.0, "sps": 1.0}
 _HERTZ |= {"ks/s": 1e3, "ksa/s": 1e3, "ksps": 1e3, "ms/s": 1e6, "msa/s": 1e6, "samples/s": 1.0}
@@ -15,7 +15,7 @@ def sample_rate(text: str) -> float | None:
     rates = {value * _HERTZ[unit] for value, unit in _values(_RATE, text) if unit in _HERTZ}
     if not rates:
         for value, unit in _values(_INTERVAL, text):
-            if unit in SECONDS or (not unit and value < 0.11):
+            if unit in SECONDS or (not unit and value < SURELY_SECONDS):
                 rates.add(float(f"{1 / (value * SECONDS.get(unit, 1)):.9g}"))
     return rates.pop() if len(rates) == 1 else None
 

@@ -16,7 +16,6 @@ from ddcnn.io.layout import Layout, Row, is_remark, number, repeated
 from ddcnn.io.source import HEAD, Block, Column, Options, Source, check_width, joined_rows
 
 BATCH_CELLS = 500_000
-Numbered = Iterable[tuple[int, Row]]  # rows, each with its line number
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,9 +23,12 @@ class Batch:
     """Some rows, by column. Numbers are parsed; other columns are still text."""
 
     columns: Sequence[Any]
-    lines: Sequence[int]
+    lines: Sequence[int] | np.ndarray
     gaps: Sequence[int] = ()
     notes: Sequence[str] = ()
+
+
+Numbered = Iterable[tuple[int, Row | Batch]]  # rows, or plain ones in bulk, with a line number
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ class Table:
         def blocks(picked: Sequence[int], size: int | None) -> Iterator[Block]:
             count, block = 0, None
             for batch in chain([waiting.pop()], batches):
-                if block and not batch.lines:
+                if block and not len(batch.lines):
                     block = replace(block, notes=batch.notes)
                     continue
                 if block:
@@ -84,7 +86,7 @@ class Table:
 
         return Source(columns, blocks, self.header.rpm, self.header.notes)
 
-    def row_source(self, rows: Numbered) -> Source:
+    def row_source(self, rows: Iterable[tuple[int, Row]]) -> Source:
         """One channel from a signal on each row. Rows may differ in length."""
         skipped = {
             index
@@ -113,16 +115,41 @@ class Table:
         column = Column(kind="signal", sample_rate=self.columns[0].sample_rate)
         return Source([column], blocks, self.header.rpm)
 
-    def batches(self, rows: Numbered, done: int = 0) -> Iterator[Batch]:
-        """Row by row, so that whatever is odd is handled or named. `done` rows came before."""
-        width, repeats = len(self.columns), repeated(self.layout.above)
-        needed = max(i for i, column in enumerate(self.columns) if column.kind != "text" or not i)
+    def batches(self, rows: Numbered) -> Iterator[Batch]:
+        parts: list[Batch] = []
         kept: list[Row] = []
         lines: list[int] = []
         gaps: list[int] = []
-        segment, remarks, hole, short = self.layout.above, [], False, None
+        notes: list[str] = []
+        count, width = 0, len(self.columns)
+
+        def parts_so_far() -> list[Batch]:
+            if kept:
+                parts.append(self._batch(kept, lines.copy()))
+                del kept[:], lines[:]
+            return parts
+
+        for line, row, after_gap in self._data(rows, notes):
+            gaps += [count] * after_gap
+            if isinstance(row, Batch):
+                parts_so_far().append(row)
+                count += len(row.lines)
+            else:
+                kept.append(row if len(row) >= width else [*row, *[""] * (width - len(row))])
+                lines.append(line)
+                count += 1
+            if count * width >= BATCH_CELLS:
+                yield replace(self._joined(parts_so_far()), gaps=gaps)
+                parts, gaps, count = [], [], 0
+        yield replace(self._joined(parts_so_far() or [self._batch([], [])]), gaps=gaps, notes=notes)
+
+    def _data(self, rows: Numbered, notes: list[str]) -> Iterator[tuple[int, Row | Batch, bool]]:
+        """The rows of data, and whether a gap precedes each. What is odd is handled or named."""
+        width, repeats = len(self.columns), repeated(self.layout.above)
+        needed = max(i for i, column in enumerate(self.columns) if column.kind != "text" or not i)
+        segment, remarks, hole, short, done = self.layout.above, [], False, None, 0
         for line, row in rows:
-            if not "".join(row).strip():
+            if not isinstance(row, Batch) and not "".join(row).strip():
                 hole = hole or len(row) > needed or not needed  # as against a blank line
                 continue
             if short:
@@ -130,41 +157,48 @@ class Table:
                     f"Line {short:,} has fewer cells than the lines around it. "
                     "Complete it or remove it."
                 )
-            if is_remark(row, repeats):
+            if isinstance(row, Batch):
+                pass
+            elif is_remark(row, repeats):
                 self._check_repeat(line, row)
                 remarks += [row] if row[0].strip() in repeats and row[0][0] not in "#%" else []
+                continue
             elif len(row) <= needed:
                 short = line
+                continue
             elif len(row) > width and "".join(row[width:]).strip():
                 raise InputError(
                     f"Line {line:,} has {len(row)} cells, where the others have {width}. "
                     "Correct it; a number may hold a stray separator."
                 )
-            else:
-                if len(kept) * width >= BATCH_CELLS:
-                    yield self._batch(kept, lines, gaps)
-                    kept, lines, gaps = [], [], []
-                if done and (not header.continues(segment, remarks, done) if remarks else hole):
-                    gaps.append(len(kept))
-                if remarks:
-                    segment, remarks, done = remarks, [], 0
-                kept.append(row if len(row) >= width else [*row, *[""] * (width - len(row))])
-                lines.append(line)
-                hole, done = False, done + 1
-        notes = (
-            [f"Line {short:,} is left out: a footer, or the file is cut short."] if short else []
-        )
-        yield replace(self._batch(kept, lines, gaps), notes=notes)
+            broken = not header.continues(segment, remarks, done) if remarks else hole
+            yield line, row, broken and done > 0
+            if remarks:
+                segment, remarks, done = remarks, [], 0
+            hole, done = False, done + (len(row.lines) if isinstance(row, Batch) else 1)
+        if short:
+            notes.append(f"Line {short:,} is left out: a footer, or the file is cut short.")
 
-    def _batch(self, rows: Sequence[Row], lines: Sequence[int], gaps: Sequence[int]) -> Batch:
+    def _batch(self, rows: Sequence[Row], lines: Sequence[int]) -> Batch:
         cells = list(zip(*rows, strict=False)) or [()] * len(self.columns)
         columns = [
             self._numbers(own, lines, f", column {column.name or index + 1},")
             if column.kind == "number"
-            else [cell.strip() for cell in own]
+            else own
             for index, (column, own) in enumerate(zip(self.columns, cells, strict=False))
         ]
-        return Batch(columns, lines, gaps)
+        return Batch(columns, lines)
+
+    def _joined(self, parts: Sequence[Batch]) -> Batch:
+        if len(parts) == 1:
+            return parts[0]
+        columns = [
+            np.concatenate(own)
+            if column.kind == "number"
+            else pl.concat([pl.Series("", each, pl.String) for each in own])
+            for column, *own in zip(self.columns, *(part.columns for part in parts), strict=True)
+        ]
+        return Batch(columns, np.concatenate([part.lines for part in parts]))
 
     def _numbers(self, cells: Sequence[str], lines: Sequence[int], where: str) -> np.ndarray:
         comma = self.layout.decimal_comma
@@ -183,11 +217,12 @@ class Table:
 
     def _values(self, batch: Batch, index: int, most: int | None = None) -> np.ndarray:
         values = batch.columns[index][:most]
+        if self.columns[index].kind == "number":
+            return np.asarray(values)
+        text = pl.Series(values, dtype=pl.String).fill_null("").str.strip_chars()
         if index in self.dates:
-            return self.dates[index].seconds(values, batch.lines)
-        if self.columns[index].kind == "text":
-            return pl.Series(values, dtype=pl.String).fill_null("").str.strip_chars().to_numpy()
-        return values.to_numpy() if isinstance(values, pl.Series) else values
+            return self.dates[index].seconds(text, batch.lines)
+        return text.to_numpy()
 
     def _is_used(self, index: int) -> bool:
         """LabVIEW names an X column and a comment column even when it leaves them empty."""

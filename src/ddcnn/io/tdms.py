@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 from nptdms import TdmsChannel, TdmsFile
+from nptdms.base_segment import RawChannelDataChunk
 from nptdms.common import toc_properties
 
 from ddcnn.errors import InputError
@@ -85,7 +86,7 @@ def _slices(file: TdmsFile, raw: BinaryIO, channel: TdmsChannel) -> Callable[[in
     """A function from (start, count) to those values of a channel.
 
     npTDMS loads a whole chunk to give any part of it, and a defragmented file is one chunk. Plain
-    numbers in large chunks are therefore read in place, which takes its private index.
+    numbers in large chunks are therefore read in place, which takes its private index and scaling.
     """
     segments = [segment for segment in file._reader._segments if segment.num_chunks]
     pieces = []  # (position in the file, count)
@@ -97,18 +98,20 @@ def _slices(file: TdmsFile, raw: BinaryIO, channel: TdmsChannel) -> Callable[[in
             if item.path == channel.path:
                 pieces.append((position, item.number_values))
             position += item.data_size
-    if not pieces or channel.dtype.kind not in "fiu" or channel._scaling is not None:
+    if not pieces or channel.dtype.kind not in "fiu":
         return channel.read_data
+    stored = channel.data_type.nptype
 
     def read(start: int, count: int) -> np.ndarray:
         parts = []
         for position, held in pieces:
             first, stop = max(start, 0), min(start + count, held)
             if first < stop:
-                raw.seek(position + first * channel.dtype.itemsize)
-                parts.append(np.fromfile(raw, channel.dtype, stop - first))
+                raw.seek(position + first * stored.itemsize)
+                parts.append(np.fromfile(raw, stored, stop - first))
             start -= held
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+        values = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        return channel._scale_data(RawChannelDataChunk.channel_data(values))
 
     return read
 

@@ -1,7 +1,7 @@
 """Delimited text, LabVIEW's LVM included.
 
-Only the head is examined. Polars parses the body for as long as it is plain; from the first chunk
-that is not, the rows go one by one through `Table.batches`, which handles or names what is odd.
+Only the head is examined. `bulk` parses the plain lines of the body, and `Table.batches` handles or
+names what is odd.
 """
 
 import csv
@@ -10,21 +10,18 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO
 
-import polars as pl
 from charset_normalizer import from_bytes
 
 from ddcnn.errors import InputError
-from ddcnn.io import SUFFIXES, layout
+from ddcnn.io import SUFFIXES, bulk, layout
+from ddcnn.io.bulk import MAX_LINE
 from ddcnn.io.layout import NUMBER, Layout, Row
 from ddcnn.io.source import Options, Source
-from ddcnn.io.table import Batch, Table
+from ddcnn.io.table import Numbered, Table
 
-CHUNK_BYTES = 16 * 2**20
-MAX_LINE = 32 * 2**20
 _HEAD_BYTES = 2**15
 _CELL_LINES = 20  # a quoted cell of more lines has swallowed rows
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -52,22 +49,20 @@ def opened(path: Path, options: Options) -> Iterator[Source]:
 
             table = Table.of(layout.find(first_rows(), separator), options)
             skip = ends[len(table.layout.above) - 1] if table.layout.above else 0
-            text.seek(0)
-            rows = _rows(islice(_lines(text), skip, None), separator, skip)
             if options.rows:
-                yield table.row_source(rows)
+                text.seek(0)
+                yield table.row_source(_rows(islice(_lines(text), skip, None), separator, skip))
                 return
             file.seek(max(0, path.stat().st_size - 64))
             cut = _cut_number(file.read().decode("latin-1"), separator, table.layout)
-            if encoding == "utf_16" or any(line.endswith("\r") for line in seen):
-                batches = table.batches(rows)
-            else:
-                file.seek(0)
-                for _ in range(skip):
-                    file.readline()
-                batches = _quickly(file, encoding, separator, table, skip)
+
+            def slowly(texts: Iterable[io.TextIOBase], line: int) -> Numbered:
+                return _rows(chain.from_iterable(map(_lines, texts)), separator, line)
+
+            lone_cr = any(line.endswith("\r") for line in seen)
+            rows = bulk.body(path, encoding, separator, table, skip, lone_cr, slowly)
             time_unit = "s" if path.suffix.lower() == ".lvm" else None
-            source = table.source(batches)
+            source = table.source(table.batches(rows))
             yield replace(source, time_unit=time_unit, notes=[*source.notes, *cut])
 
 
@@ -177,40 +172,3 @@ def _cut_number(tail: str, separator: str, found: Layout) -> list[str]:
     ending, *usual = (len(re.sub(r"^[^.,]*", "", cell)) for cell in (number, *cells))
     short = found.width - 1 in found.numbers and (not number or ending < min(usual) == max(usual))
     return [f"The file may be cut short: its last number is {number!r}."] if short else []
-
-
-def _quickly(
-    file: BinaryIO, encoding: str, separator: str, table: Table, line: int
-) -> Iterator[Batch]:
-    """The batches from the file's position on, which is just after `line`."""
-    kinds = [column.kind for column in table.columns][: table.layout.width]
-    schema = {str(i): pl.Float64 if kind == "number" else pl.String for i, kind in enumerate(kinds)}
-    needed = [name for name, kind in zip(schema, kinds, strict=True) if kind != "text"]
-    dotted = any("." in cell for i in table.layout.numbers for cell in table.layout.filled(i))
-    first, start = line, file.tell()
-    while not (dotted and table.layout.decimal_comma):  # Polars would take both marks
-        file.seek(start + CHUNK_BYTES)
-        size = CHUNK_BYTES + len(file.readline(MAX_LINE))
-        last = len(file.read(4096)) < 4096  # so that a flawed last line never stands alone
-        file.seek(start)
-        chunk = file.read().rstrip(b"\r\n") if last else file.read(size)
-        try:
-            frame = pl.read_csv(
-                chunk,
-                has_header=False,
-                separator=separator,
-                schema=schema,
-                decimal_comma=table.layout.decimal_comma,
-            )
-        except pl.exceptions.PolarsError:
-            break
-        if not frame.height or any(frame[name].has_nulls() for name in needed):
-            break
-        absent = [[""] * frame.height] * (len(table.columns) - len(kinds))
-        yield Batch([*frame.get_columns(), *absent], range(line + 1, line + 1 + frame.height))
-        if last:
-            return
-        line, start = line + frame.height, start + size
-    file.seek(start)
-    with io.TextIOWrapper(file, encoding, errors="replace", newline="") as text:
-        yield from table.batches(_rows(_lines(text), separator, line), line - first)
