@@ -1,21 +1,24 @@
 """An analyst's first look at one recording, with no model."""
 
 from dataclasses import asdict, astuple, dataclass, field
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from ddcnn import units
 from ddcnn.dsp import envelope, severity
-from ddcnn.dsp.indicators import kurtosis, skew_and_crest
+from ddcnn.dsp.indicators import kurtosis
 from ddcnn.dsp.spectra import band_edges, band_levels, tapered_fft
 from ddcnn.errors import InputError
+from ddcnn.parallel import in_threads
 from ddcnn.recording import Recording
 
 CLEAR_LINE = 2.4  # comb height: three harmonics about 10 dB over the floor
 CLEAR_LEAD = 0.3  # in comb height, over the next fault
 _TURNS = 25  # of the shaft in a segment, where a second holds fewer
 _ENVELOPE_SEGMENTS = 32
+_PIECE = 1 << 18  # samples at a time
 _BANDS = [(k / n, (k + 1) / n, n == 2) for n in (2, 4, 8) for k in range(n)]  # low, high, whiten
 _VELOCITY_FROM = {"acceleration": ("m/s2", 1), "velocity": ("m/s", 0), "displacement": ("m", -1)}
 
@@ -107,31 +110,27 @@ def _channel(
     recording: Recording, row: int, length: int, machine_group: str | None, notes: list[str]
 ) -> Channel:
     name, unit, samples = recording.channels[row], recording.units[row], recording.samples[row]
-    if not np.isfinite(samples).all():
+    steps = np.linspace(0, len(samples), min(len(samples), 2000), endpoint=False).astype(int)
+    waveform = np.array([each.reduceat(samples, steps) for each in (np.minimum, np.maximum)])
+    if not np.isfinite(waveform).all():
         at = np.isfinite(samples).argmin() / recording.sample_rate
         raise InputError(f"{recording.source}: channel {name} holds NaN or infinity at {at:g} s.")
-    centred = samples - np.float32(samples.mean(dtype=float))
-    rms = np.asarray(centred.std(dtype=float), np.float32)
-    crest = skew_and_crest(centred, rms)[1]
+    mean, rms, impulsive = _moments(samples)
+    peak = float(np.abs(waveform - mean).max())
     starts = [s for a, b in recording.runs for s in range(a, b - length + 1, max(1, length // 2))]
     resolution = recording.sample_rate / length
-    power = np.zeros(length // 2 + 1)
-    for first in range(0, len(starts), 32):
-        spectra = _spectra(centred, starts[first : first + 32], length)
-        power += np.square(np.abs(spectra)).sum(axis=0) / len(starts)
-    some = _spectra(centred, starts[:: -(-len(starts) // _ENVELOPE_SEGMENTS)], length)
+    power = _power(samples, starts, length)
+    some = _spectra(samples, starts[:: -(-len(starts) // _ENVELOPE_SEGMENTS)], length)
     band, relative, lines = _envelope(recording, some, length)
     clear = lines and lines[0].height > max(CLEAR_LINE, lines[1].height + CLEAR_LEAD)
     velocity = _velocity(power, resolution, unit, notes) if machine_group or unit else None
-    steps = np.linspace(0, len(samples), min(len(samples), 2000), endpoint=False).astype(int)
-    waveform = np.array([each.reduceat(samples, steps) for each in (np.minimum, np.maximum)])
     return Channel(
         name=name,
         unit=unit,
-        rms=float(rms),
-        peak=float(crest * rms),
-        crest_factor=float(crest),
-        kurtosis=float(kurtosis(centred, rms)),
+        rms=rms,
+        peak=peak,
+        crest_factor=peak / rms if rms else 0.0,
+        kurtosis=impulsive,
         band=(band[0] * recording.sample_rate / 2, band[1] * recording.sample_rate / 2),
         lines=lines,
         fault=lines[0].name if clear else None,
@@ -139,8 +138,30 @@ def _channel(
         zone=severity.zone(velocity, machine_group)
         if velocity is not None and machine_group
         else None,
-        curves=Curves(waveform, resolution, power, _spectrogram(centred), relative),
+        curves=Curves(waveform, resolution, power, _spectrogram(samples), relative),
     )
+
+
+def _moments(samples: np.ndarray) -> tuple[np.float32, float, float]:
+    """The mean, the RMS about it and the kurtosis, with no copy of a long signal."""
+    pieces = np.split(samples, range(_PIECE, len(samples), _PIECE))
+    mean, sizes = np.float32(samples.mean(dtype=float)), [len(piece) for piece in pieces]
+    squares = in_threads(lambda piece: np.square(piece - mean).sum(dtype=float), pieces)
+    rms = np.asarray(np.sqrt(np.sum(squares) / len(samples)), np.float32)
+    each = in_threads(lambda piece: kurtosis(piece - mean, rms), pieces)
+    return mean, float(rms), float(np.average(each, weights=sizes))
+
+
+def _power(samples: np.ndarray, starts: list[int], length: int) -> np.ndarray:
+    """The mean power spectrum of the segments that begin at `starts`."""
+
+    def total(part: np.ndarray) -> np.ndarray:
+        batches = np.split(part, range(32, len(part), 32))
+        spectra = (_spectra(samples, batch, length) for batch in batches)
+        return reduce(np.add, (np.square(np.abs(each)).sum(0, float) for each in spectra))
+
+    parts = np.array_split(starts, min(16, -(-len(starts) // 32)))
+    return np.sum(in_threads(total, parts), axis=0) / len(starts)
 
 
 def _spectra(samples: np.ndarray, starts: list[int] | np.ndarray, length: int) -> np.ndarray:

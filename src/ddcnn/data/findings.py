@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from statistics import median
 
-from ddcnn.data.spelling import folded, listed
+from ddcnn.data.spelling import listed
 from ddcnn.data.summary import Level, Summary
 from ddcnn.errors import InputError
+from ddcnn.io.names import plain
 from ddcnn.recording import same_rate
 from ddcnn.units import factor, quantity
 
@@ -156,12 +157,12 @@ def _where(recordings: Summaries, holds: Callable[[Level], bool]) -> str:
 
 def _by_channel(recordings: Summaries) -> dict[str, list[tuple[Summary, int]]]:
     """Each channel's recordings, with its index in each: by name if all agree, else by position."""
-    layouts = {frozenset(map(folded, recording.channels)) for recording in recordings}
-    names = {folded(name): name for name in recordings[0].channels}
+    layouts = {frozenset(map(plain, recording.channels)) for recording in recordings}
+    names = {plain(name): name for name in recordings[0].channels}
     members = defaultdict(list)
     for recording in recordings:
         for index, name in enumerate(recording.channels):
-            key = names[folded(name)] if len(layouts) == 1 else f"#{index + 1}"
+            key = names[plain(name)] if len(layouts) == 1 else f"#{index + 1}"
             members[key].append((recording, index))
     return members
 

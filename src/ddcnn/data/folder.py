@@ -8,9 +8,10 @@ from ddcnn import io
 from ddcnn.data.dataset import Dataset, Entry
 from ddcnn.data.labels import gather, labelled
 from ddcnn.data.manifest import SUFFIXES
-from ddcnn.data.source import Options, Source
+from ddcnn.data.source import Source
 from ddcnn.data.spelling import listed
 from ddcnn.errors import InputError
+from ddcnn.io.source import Keywords
 
 
 def manifest_in(folder: Path) -> Path | None:
@@ -35,7 +36,7 @@ def recordings_in(folder: Path) -> list[Path]:
     return sorted(found, key=lambda path: [_natural(part) for part in path.parts])
 
 
-def read_folder(folder: Path, options: Options) -> Dataset:
+def read_folder(folder: Path, options: Keywords) -> Dataset:
     paths = [path.relative_to(folder) for path in recordings_in(folder)]
     if not any(len(path.parts) > 1 for path in paths):
         raise InputError(

@@ -5,14 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ddcnn.data.dataset import Dataset, Entry
-from ddcnn.data.spelling import folded, listed, one_spelling
+from ddcnn.data.spelling import listed, one_spelling
 from ddcnn.errors import InputError
+from ddcnn.io.names import plain
 
 _FORMULA_ERROR = re.compile(r"#(N/A|NV|[A-Z/0]+[!?])")
 
 
 def labelled(label: str) -> bool:
-    return folded(label) not in ("", "unlabelled", "unlabeled")
+    return plain(label) not in ("", "unlabelled", "unlabeled")
 
 
 def gather(found: Sequence[tuple[str, Entry]], source: str, unlabelled: int) -> Dataset:
@@ -22,7 +23,7 @@ def gather(found: Sequence[tuple[str, Entry]], source: str, unlabelled: int) -> 
             f"{source} has no labelled recordings"
             + (f": all {unlabelled} are blank or unlabelled." if unlabelled else ".")
         )
-    if reserved := [place for place, entry in found if folded(entry.label) == "unknown"]:
+    if reserved := [place for place, entry in found if plain(entry.label) == "unknown"]:
         raise InputError(
             f'{source}, {listed(reserved)}: the label "unknown" is reserved for what a model '
             'cannot place. Use another name, or "unlabelled" to leave a recording out.'

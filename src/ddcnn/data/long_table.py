@@ -7,9 +7,10 @@ from statistics import median
 from ddcnn import io
 from ddcnn.data.dataset import Dataset, Entry
 from ddcnn.data.labels import gather, labelled
-from ddcnn.data.source import Options
-from ddcnn.data.spelling import folded, heading
+from ddcnn.data.spelling import heading
 from ddcnn.errors import InputError
+from ddcnn.io.names import plain
+from ddcnn.io.source import Keywords
 from ddcnn.recording import Recording
 
 _SHORT = 16  # rows; parts shorter than this are not stretches of signal
@@ -26,7 +27,7 @@ class _Held:
 
 
 def read_long_table(
-    path: Path, options: Options, label_column: str, group_column: str | None
+    path: Path, options: Keywords, label_column: str, group_column: str | None
 ) -> Dataset:
     keywords = dict(vars(options))
     if keywords.pop("rows"):
@@ -44,9 +45,9 @@ def read_long_table(
         )
     found = []
     for part, (values, recording) in enumerate(runs, 1):
-        cells = {folded(name): value for name, value in values.items()}
+        cells = {plain(name): value for name, value in values.items()}
         columns = {heading(name): value for name, value in values.items()}
-        columns |= {role: cells[folded(name)] for role, name in roles.items()}
+        columns |= {role: cells[plain(name)] for role, name in roles.items()}
         if labelled(columns["label"]):
             place = f"part {part} ({', '.join(filter(None, values.values()))})"
             entry = Entry(f"{path.name}, {place}", columns["label"], _Held(recording), columns)

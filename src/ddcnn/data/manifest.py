@@ -12,9 +12,11 @@ from zipfile import BadZipFile, ZipFile
 from ddcnn import io
 from ddcnn.data.dataset import Dataset, Entry
 from ddcnn.data.labels import gather, labelled
-from ddcnn.data.source import Options, Source
-from ddcnn.data.spelling import folded, heading, listed, number, together, two_readings
+from ddcnn.data.source import Source
+from ddcnn.data.spelling import heading, listed, number, together, two_readings
 from ddcnn.errors import InputError
+from ddcnn.io.names import plain
+from ddcnn.io.source import Keywords
 from ddcnn.recording import Bearing
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", "")
@@ -51,14 +53,14 @@ class Row:
     name: str
     decimal_comma: bool
 
-    def source(self, defaults: Options) -> Source:
+    def source(self, defaults: Keywords) -> Source:
         """What to read for this row. `defaults` stand in for empty cells."""
         try:
             return self._source(defaults)
         except InputError as error:
             raise InputError(f"{self.manifest}, row {self.number}: {error}") from None
 
-    def _source(self, defaults: Options) -> Source:
+    def _source(self, defaults: Keywords) -> Source:
         numbers = {name: self._number(name) for name in _UNITS if self.cells.get(name)}
         start, stop = numbers.pop("start", None), numbers.pop("stop", None)
         if stop is not None and stop <= (start or 0):
@@ -73,9 +75,9 @@ class Row:
                 raise InputError(f"the bearing lacks {listed(missing)}. Give all four, or none.")
             given["bearing"] = Bearing(**orders)
         if rows := self.cells.get("rows"):
-            if folded(rows) not in _YES_NO:
+            if plain(rows) not in _YES_NO:
                 raise InputError(f'rows must be yes or no, not "{rows}".')
-            given["rows"] = _YES_NO[folded(rows)]
+            given["rows"] = _YES_NO[plain(rows)]
         return Source(self._path(), replace(defaults, **given), start, stop)
 
     def _path(self) -> Path:
@@ -91,7 +93,7 @@ class Row:
 
     def _number(self, name: str) -> float:
         typed = self.cells[name]
-        text = folded(typed).removesuffix(_UNITS[name].lower())
+        text = plain(typed).removesuffix(_UNITS[name].lower())
         if two_readings(text) and self._doubtful(name, text):
             raise InputError(
                 f'{name} "{typed}" could be {number(text):g} or {re.sub("[.,]", "", text)}. '
@@ -179,7 +181,7 @@ def read_rows(path: Path) -> list[Row]:
 
 
 def read_manifest(
-    path: Path, defaults: Options, label_column: str | None, group_column: str | None
+    path: Path, defaults: Keywords, label_column: str | None, group_column: str | None
 ) -> Dataset:
     rows = read_rows(path)
     if not rows:
@@ -219,7 +221,7 @@ def _header(table: list[list[str]]) -> int | None:
 
 def _key(cell: str) -> str:
     """The name that a column goes by: "Sample Rate (Hz)" is sample_rate."""
-    stem = re.sub(r"[(\[].*[)\]]$|[_-]|^#", "", folded(cell))
+    stem = re.sub(r"[(\[].*[)\]]$|[_-]|^#", "", plain(cell))
     return _KNOWN.get(stem, heading(cell))
 
 
@@ -237,7 +239,7 @@ def _names(cells: list[str], place: str) -> list[str]:
 
 def _check_unit(name: str, unit: str, place: str) -> None:
     same = ("", _UNITS.get(name, "").lower(), "sec", "seconds", "1/min", "orders")
-    if name in _UNITS and folded(unit).strip("([])-:") not in same:
+    if name in _UNITS and plain(unit).strip("([])-:") not in same:
         wanted = "multiples of shaft speed" if name in _ORDERS else _UNITS[name]
         raise InputError(f'{place}: the column {name} must be in {wanted}, not "{unit}".')
 

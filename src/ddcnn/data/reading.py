@@ -9,8 +9,9 @@ from ddcnn.data.dataset import Dataset
 from ddcnn.data.folder import manifest_in, read_folder, recordings_in
 from ddcnn.data.long_table import read_long_table
 from ddcnn.data.manifest import Row, is_manifest, read_manifest, read_rows
-from ddcnn.data.source import Options, Source
+from ddcnn.data.source import Source
 from ddcnn.errors import InputError
+from ddcnn.io.source import Keywords
 from ddcnn.recording import Bearing, Recording
 
 Blocks = Callable[[], Iterator[Recording]]
@@ -35,7 +36,7 @@ def read_dataset(
     the cells that a manifest leaves empty.
     """
     path = Path(path)
-    options = Options(sample_rate, channels, unit, sensitivity, rpm, bearing, rows)
+    options = Keywords(sample_rate, channels, unit, sensitivity, rpm, bearing, rows)
     if not path.exists():
         raise InputError(f"There is no file or folder {path}.")
     if path.is_dir():
@@ -58,7 +59,7 @@ def find_recordings(paths: Iterable[str | Path], **keywords: Any) -> list[tuple[
     The keywords are those of `read`. Whatever is wrong with a path raises only when its blocks
     are asked for, so that it does not stop the others.
     """
-    options = Options(**keywords)
+    options = Keywords(**keywords)
     found = []
     for path in map(Path, paths):
         try:
@@ -68,7 +69,7 @@ def find_recordings(paths: Iterable[str | Path], **keywords: Any) -> list[tuple[
     return found
 
 
-def _find(path: Path, options: Options) -> list[tuple[str, Blocks]]:
+def _find(path: Path, options: Keywords) -> list[tuple[str, Blocks]]:
     found: list[tuple[str, Blocks]]
     if is_manifest(path):
         found = [(row.name, _row_blocks(row, options)) for row in read_rows(path)]
@@ -80,7 +81,7 @@ def _find(path: Path, options: Options) -> list[tuple[str, Blocks]]:
     return found
 
 
-def _row_blocks(row: Row, options: Options) -> Blocks:
+def _row_blocks(row: Row, options: Keywords) -> Blocks:
     try:
         return row.source(options).blocks
     except InputError as error:

@@ -1,6 +1,6 @@
 """Where a recording is and how to read it, as a value that can be sent to another process."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from fnmatch import fnmatchcase
@@ -9,24 +9,8 @@ from pathlib import Path
 
 from ddcnn import io
 from ddcnn.errors import InputError
-from ddcnn.recording import RATE_TOLERANCE, Bearing, Recording
-
-
-@dataclass(frozen=True)
-class Options:
-    """The keywords of `read`."""
-
-    sample_rate: float | None = None
-    channels: str | Sequence[str | int] | None = None
-    unit: str | None = None
-    sensitivity: float | None = None
-    rpm: float | None = None
-    bearing: Bearing | None = None
-    rows: bool = False
-
-    def __post_init__(self) -> None:
-        if self.channels is not None and not isinstance(self.channels, str):
-            object.__setattr__(self, "channels", tuple(self.channels))
+from ddcnn.io.source import Keywords
+from ddcnn.recording import RATE_TOLERANCE, Recording
 
 
 @dataclass(frozen=True)
@@ -34,7 +18,7 @@ class Source:
     """A file, or the part of it from `start` to `stop`, in seconds of signal."""
 
     path: Path
-    options: Options
+    options: Keywords
     start: float | None = None
     stop: float | None = None
 
@@ -56,12 +40,10 @@ class Source:
         return io.stream(self.path, **vars(self.options)) if self.whole else iter([self._read()])
 
 
-def _named_by_pattern(recording: Recording, wanted: str | Sequence[str | int] | None) -> Recording:
+def _named_by_pattern(recording: Recording, wanted: object) -> Recording:
     """A channel that a wildcard picks goes by it, since its own name may differ in every file."""
-    patterns = [
-        str(each).strip()
-        for each in (wanted.split(",") if isinstance(wanted, str) else wanted or ())
-    ]
+    terms = wanted if isinstance(wanted, tuple) else str(wanted).split(",")
+    patterns = [str(each).strip() for each in terms]
     if len(patterns) != len(recording.channels):
         return recording
     pairs = zip(patterns, recording.channels, strict=True)
@@ -72,7 +54,7 @@ def _named_by_pattern(recording: Recording, wanted: str | Sequence[str | int] | 
 
 
 @lru_cache(maxsize=1)
-def _last_read(path: Path, options: Options, version: tuple[int, int]) -> Recording:
+def _last_read(path: Path, options: Keywords, version: tuple[int, int]) -> Recording:
     """Rows that cut one long file follow each other, and should not each read it again."""
     return io.read(path, **vars(options))
 

@@ -6,14 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
+from ddcnn.io.names import plain
+
 _PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)")
 _ONE_MARK = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
-
-
-def folded(text: str) -> str:
-    """`text` without case or spaces."""
-    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def heading(text: str) -> str:
@@ -51,7 +48,7 @@ def _tidy(value: str) -> bool:
 
 
 def _meaning(value: str) -> str | Decimal:
-    text = folded(value)
+    text = plain(value)
     if _PLAIN.fullmatch(text) and not ("," in text and two_readings(text)):
         return Decimal(text.replace(",", "."))
     return text.removesuffix(".") or text

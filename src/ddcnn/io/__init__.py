@@ -68,15 +68,7 @@ def read(
     Raises:
         InputError: For whatever is wrong with the file or the options.
     """
-    options = Options(
-        sample_rate=sample_rate,
-        channels=channels,
-        unit=unit,
-        sensitivity=sensitivity,
-        rpm=rpm,
-        bearing=bearing,
-        rows=rows,
-    )
+    options = Options(sample_rate, channels, unit, sensitivity, rpm, bearing, rows)
     with _opened(path, options) as source:
         return assemble.whole(str(path), source, options)
 

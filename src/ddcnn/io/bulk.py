@@ -64,10 +64,8 @@ def _chunks(path: Path, skip: int) -> Iterator[bytes]:
     with path.open("rb") as file:
         for _ in range(skip):
             file.readline()
-        while file.peek(1):
-            start = file.tell()
-            file.seek(start + CHUNK_BYTES)
-            size = CHUNK_BYTES + len(file.readline(MAX_LINE))
+        while (start := file.tell()) < (end := path.stat().st_size):
+            size = file.seek(min(start + CHUNK_BYTES, end)) + len(file.readline(MAX_LINE)) - start
             file.seek(start)
             yield file.read(size)
 

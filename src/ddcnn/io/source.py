@@ -19,9 +19,9 @@ SPECTRUM = "This is a spectrum, not a time series ({}). Export the time waveform
 ROWS = "If each row is one signal, give rows=True (--rows)."
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    """The keywords of `read`, and the columns that `read_long` splits by."""
+@dataclass(frozen=True)
+class Keywords:
+    """The keywords of `read`."""
 
     sample_rate: float | None = None
     channels: Sequence[str | int] | str | int | None = None
@@ -30,6 +30,16 @@ class Options:
     rpm: float | None = None
     bearing: Bearing | None = None
     rows: bool = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.channels, str | int | None):
+            object.__setattr__(self, "channels", tuple(self.channels))
+
+
+@dataclass(frozen=True)
+class Options(Keywords):
+    """With the columns that `read_long` splits by."""
+
     by: Sequence[str] = ()
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from ddcnn.data import Dataset
 from ddcnn.data.splits import Split, split
 from ddcnn.errors import InputError
+from ddcnn.io.names import plain
 from ddcnn.model import Model
 from ddcnn.model.guards import QUALITY, Speeds, too_close
 from ddcnn.model.model import REFERENCE
@@ -108,14 +109,14 @@ def fit(
 
 
 def healthy_label(labels: tuple[str, ...], given: str | None) -> str | None:
-    spelled = {" ".join(label.casefold().split()): label for label in labels}
+    spelled = {plain(label): label for label in labels}
     if given is None:
         return next((spelled[word] for word in HEALTHY if word in spelled), None)
-    if (plain := " ".join(str(given).casefold().split())) not in spelled:
+    if plain(str(given)) not in spelled:
         raise InputError(
             f"healthy is '{given}', which is not one of the labels: {', '.join(labels)}."
         )
-    return spelled[plain]
+    return spelled[plain(str(given))]
 
 
 def describe(examples: Examples, folds: Split) -> dict[str, Any]:
