@@ -1,4 +1,7 @@
-"""Results as self-contained HTML pages: the verdict, how far to trust it, then the detail."""
+"""Results as self-contained HTML pages: the verdict, how far to trust it, then the detail.
+
+Every list and every text in a page is capped, which keeps it under 10 MB.
+"""
 
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
@@ -7,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import Environment, PackageLoader
 
 from ddcnn.report import scores, signals
+from ddcnn.report.canvas import brief
 
 if TYPE_CHECKING:
     from ddcnn.analysis import Analysis
@@ -14,7 +18,15 @@ if TYPE_CHECKING:
     from ddcnn.model import Diagnosis, Model
     from ddcnn.model.evidence import Evidence
 
-_pages = Environment(loader=PackageLoader("ddcnn.report"), autoescape=True, trim_blocks=True)
+
+def _capped(value: object) -> object:
+    return brief(value, 1000) if type(value) is str else value  # markup and images pass
+
+
+_pages = Environment(
+    loader=PackageLoader("ddcnn.report"), autoescape=True, trim_blocks=True, finalize=_capped
+)
+_pages.filters["brief"] = brief
 _pages.globals.update(scores=scores, signals=signals, version=version("ddcnn"))
 _pages.filters["percent"] = "{:.0%}".format
 _pages.filters["number"] = lambda value: f"{float(f'{value:.3g}'):,g}"

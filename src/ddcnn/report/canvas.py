@@ -33,6 +33,11 @@ _STYLE: Any = {
 }
 
 
+def brief(text: str, most: int = 100) -> str:
+    """A name without its middle, where it is too long to read."""
+    return text if len(text) <= most else f"{text[: most // 3]}…{text[-most * 2 // 3 :]}"
+
+
 def canvas(height: float, width: float = 9.5) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
 

@@ -20,12 +20,13 @@ _CURVES = {
 
 @figure
 def curves(results: Results) -> Figure:
-    """The paper's Figures 3 and 4, with a line for each fold."""
+    """The paper's Figures 3 and 4, with a line for each of the first ten folds."""
     page = canvas(5)
     *panels, key = page.subplots(2, 3).ravel()
     handles = []
     for colour, (name, result) in zip(COLOURS, results.items(), strict=False):
-        for history in result["histories"]:
+        for whole in result["histories"][:10]:
+            history = whole[:: -(-len(whole) // 400)]
             clock = next(iter(history[0]))
             for axes, (measure, title) in zip(panels, _CURVES.items(), strict=True):
                 points = [[row[column] for row in history] for column in (clock, measure)]

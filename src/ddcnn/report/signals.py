@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ddcnn.dsp.envelope import HARMONICS, PAD
-from ddcnn.report.canvas import COLOURS, GOOD, GREY, INK, canvas, figure
+from ddcnn.report.canvas import COLOURS, GOOD, GREY, INK, brief, canvas, figure
 
 if TYPE_CHECKING:
     from ddcnn.analysis import Channel
@@ -42,28 +42,33 @@ def spectra(model: "Model", evidence: "Evidence") -> Figure:
         )
     for band in evidence.bands:
         axes.axvspan(band.low, band.high, color="#ffd43b", alpha=0.35, linewidth=0)
-    names = [*(f"{label} in training" for label in evidence.references), "this recording"]
+    names = [
+        *(f"{brief(label, 30)} in training" for label in evidence.references),
+        "this recording",
+    ]
     page.legend(lines, names, loc="outside upper right", ncols=4)
     axes.set(
-        xlabel="Hz", ylabel=f"Channel {channel}, dB/Hz", xlim=(0, model.layout.sample_rate / 2)
+        xlabel="Hz",
+        ylabel=f"Channel {brief(channel, 30)}, dB/Hz",
+        xlim=(0, model.layout.sample_rate / 2),
     )
     return page
 
 
 @figure
 def timeline(model: "Model", diagnosis: "Diagnosis") -> Figure:
-    rows = list(diagnosis.shares)
+    rows = list(diagnosis.shares)[:12]  # the commonest
     page = canvas(1.9 + 0.25 * len(rows))
     verdicts, novelty = page.subplots(2, sharex=True, height_ratios=[0.3 * len(rows) + 0.1, 1])
     starts = np.array([window.start for window in diagnosis.windows])
-    said = np.array([window.label for window in diagnosis.windows])
+    said = np.array([window.label for window in diagnosis.windows], object)
     end = starts[-1] + model.layout.window
     for row, label in enumerate(rows):
         times, shown = _peaks(starts, said == label, 300)
         edges = np.append(times, end)[np.flatnonzero(np.diff(shown, prepend=False, append=False))]
         spans = list(zip(edges[::2], edges[1::2] - edges[::2], strict=True))
         verdicts.broken_barh(spans, (row - 0.35, 0.7), color=_colour(model, label), zorder=3)
-    verdicts.set_yticks(range(len(rows)), rows)
+    verdicts.set_yticks(range(len(rows)), [brief(label, 30) for label in rows])
     times, values = _peaks(starts, np.array([window.novelty for window in diagnosis.windows]))
     novelty.stairs(values, np.append(times, end), baseline=None, color=INK)
     novelty.axhline(1, color=COLOURS[1], linestyle="--")
@@ -75,7 +80,7 @@ def timeline(model: "Model", diagnosis: "Diagnosis") -> Figure:
 
 @figure
 def first_look(channel: "Channel", seconds: float, sample_rate: float) -> Figure:
-    page, curves, unit = canvas(6), channel.curves, channel.unit or "no unit"
+    page, curves, unit = canvas(6), channel.curves, brief(channel.unit or "no unit", 30)
     (wave, spectrum), (gram, envelope) = page.subplots(2, 2)
     times = np.linspace(0, seconds, curves.waveform.shape[1])
     wave.fill_between(times, *curves.waveform, color=COLOURS[0], linewidth=0.5, rasterized=True)
