@@ -29,6 +29,20 @@ def _tdms(path, samples, repeats=1):
             )
 
 
+def _lvm(path, samples):
+    """With a header for every second, as LabVIEW's default is one for every segment."""
+    names = "\t".join(["X_Value", *_named(samples), "Comment"])
+    header = f"\t\nChannels\t{len(samples)}\n***End_of_Header***\n{names}\n"
+    style = {"separator": "\t", "include_header": False, "float_precision": 7}
+    segments = (header + part.write_csv(**style) for part in _table(samples).iter_slices(RATE))
+    path.write_text("LabVIEW Measurement\t\n***End_of_Header***\t\n" + "".join(segments))
+
+
+def _aligned(path, samples):
+    header = "time_s " + " ".join(_named(samples))
+    np.savetxt(path, _table(samples), "%14.7f", header=header, comments="", encoding="utf-16")
+
+
 def _xlsx(path, samples):
     from openpyxl import Workbook
 
@@ -50,6 +64,8 @@ def _uff(path, samples):
 WRITERS = {
     ".wav": lambda path, samples: soundfile.write(path, samples.T, RATE, "FLOAT"),
     ".csv": lambda path, samples: _table(samples).write_csv(path, float_precision=7),
+    ".lvm": _lvm,
+    "-aligned-utf16.txt": _aligned,
     ".tdms": _tdms,
     ".mat": lambda path, samples: savemat(path, _named(samples), do_compression=True),
     "-plain.mat": lambda path, samples: savemat(path, _named(samples)),
