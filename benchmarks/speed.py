@@ -1,9 +1,10 @@
 """ddcnn's speed beside its peers', in one run, and that of every other step, as Markdown tables.
 
-python benchmarks/speed.py DATA [--part large|formats|steps|start|files|model|network]...
+python benchmarks/speed.py DATA [--part network|model|files|start|large|steps|formats]
 """
 
 import argparse
+import subprocess
 import sys
 import tempfile
 from dataclasses import replace
@@ -118,14 +119,17 @@ def start(data, scratch):
 
 
 def main():
-    parts = {part.__name__: part for part in (large, formats, steps, start, files, model, network)}
+    parts = {part.__name__: part for part in (network, model, files, start, large, steps, formats)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--part", action="append", choices=parts)
+    parser.add_argument("--part", choices=parts)
     options = parser.parse_args()
-    for name in options.part or parts:  # large goes first: a child starts with its parent's peak
+    if options.part:
         with tempfile.TemporaryDirectory() as scratch:
-            parts[name](options.data, Path(scratch))
+            parts[options.part](options.data, Path(scratch))
+    else:  # each in a new process, so that none inherits another's memory or threads
+        for name in parts:
+            subprocess.run([sys.executable, __file__, options.data, "--part", name], check=True)
 
 
 if __name__ == "__main__":
