@@ -219,12 +219,33 @@ def test_the_cause_is_named(save, lines, message):
         "# Sample rate: 25.6 kHz",
         "Sampling Frequency (Hz),25600",
         "fs = 25600",
+        "fs=25600 gain=10",
+        "Sample rate: 25.6 kHz per channel",
+        "Sample rate:  25.6  kHz.",
+        "Sample rate: 25.6\u00a0[kHz]",
+        "Sample rate,25600,25600",
+        "Sample rate,25600,,Channels,2",
+        "dt = 0.0390625 ms (fixed)",
         "Sample interval,39.0625,us",
     ],
 )
 def test_a_rate_in_the_preamble(save, line):
     recording = read(save(line, "RPM: 1480", "", "x,y", "g,mm/s", *timed(-X[:50])))
     assert (recording.sample_rate, recording.rpm, recording.units) == (25600, 1480, ("g", "mm/s"))
+
+
+@pytest.mark.parametrize(
+    "value", ["25'600 Hz", "25\u202f600 Hz", "25.600 Hz", "2 x 12800", "25,6*10^3", "25,6k"]
+)
+def test_part_of_a_number_is_never_taken_for_the_rate(save, value):
+    with pytest.raises(InputError, match="no sample rate"):
+        read(save(f"Sample rate: {value}", "x;y", *[f"{x};{-x}".replace(".", ",") for x in X[:50]]))
+
+
+def test_the_preamble_of_aligned_columns_is_read_as_it_was_written(save):
+    preamble = "Sample rate: 25.6 kHz", "Full scale FS: 16", "Max RPM: 3000", "Shaft RPM: 1480"
+    recording = read(save(*preamble, "", "     x     y", *[f"{x:9.4f}{-x:9.4f}" for x in X[:50]]))
+    assert (recording.sample_rate, recording.rpm, recording.channels) == (25600, 1480, ("x", "y"))
 
 
 def test_missing_values_stay_missing(save):

@@ -34,12 +34,14 @@ def read(layout: Layout, given_rate: float | None) -> Header:
     names = [cell.lstrip("#% ") if i == 0 else cell for i, cell in enumerate(written)]
     width = max(layout.width, len(names))
     names, units = ([*row, *[""] * (width - len(row))] for row in (names, units))
-    lines = ["\t".join(row) for row in layout.above]
+    lines = [(" " if layout.spaced else "\t").join(row) for row in layout.above]
     for upper, lower in zip(layout.above[-2:-1], layout.above[-1:], strict=False):
         lines += [f"{key}\t{value}" for key, value in zip(upper, lower, strict=False)]
     if not written:
         lines += _beside(layout, names, units)
     text = "\n".join(lines).casefold()
+    if layout.decimal_comma:  # then "25.600" is as doubtful as "25,600"
+        text = re.sub(r"(?<=\d)\.(?=\d)", ",", text)
     if found := _SPECTRUM.search(text):
         raise InputError(SPECTRUM.format(f"its header gives the axis as {found[3]}"))
     common = re.search(r"^\W*units?\s*[:=]\s*(\S+)\s*$", "\n".join(lines), re.I | re.M)

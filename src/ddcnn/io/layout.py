@@ -28,6 +28,7 @@ class Layout:
     numbers: Sequence[int]  # the columns that hold numbers
     width: int
     decimal_comma: bool
+    spaced: bool  # so that the cells of a title are only its words
 
     def filled(self, column: int) -> list[str]:
         return [row[column] for row in self.sample if column < len(row) and row[column]]
@@ -60,7 +61,7 @@ def find(rows: Iterable[Row], separator: str = "") -> Layout:
     width = Counter(map(len, sample)).most_common(1)[0][0]
     width = max(width, max(numbers, default=0) + 1)
     comma = _has_decimal_comma([columns[i] for i in numbers], separator)
-    return Layout(head[:start], sample, numbers, width, comma)
+    return Layout(head[:start], sample, numbers, width, comma, separator == " ")
 
 
 def repeated(above: Sequence[Row]) -> set[str]:

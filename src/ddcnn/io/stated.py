@@ -27,11 +27,15 @@ def rpm(text: str) -> float | None:
 
 
 def _values(key: str, text: str) -> list[tuple[float, str]]:
-    """Each positive number after the key, with its unit. "12,800" could be two things: neither."""
+    """Each positive number after the key, with its unit: the next word, unless that is a key too.
+
+    A number in groups, such as "12,800", could be two things, and is taken as neither.
+    """
     pattern = (
         rf"(?:^|[\t,;#%])\ *(?:{key})(?:[\ _]?[(\[]?(?P<before>[a-zµμ/]+)[)\]]?)?[\t\ :=]+"
-        r"(?![1-9]\d{0,2}[\t\ ,]\d{3}\b)(?P<value>\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)(?![\d.])"
-        r"(?:[\t\ ]?(?P<after>[a-zµμ/]+)(?=\ *(?:$|[\t,;])))?"
+        r"(?![1-9]\d{0,2}(?:[,'’]|[^\S\n])\d{3}\b)"
+        r"(?P<value>\d++(?:[.,]\d+)?+(?:e[-+]?\d+)?+)(?!\.)"
+        r"(?:\t?[^\S\t\n]*[(\[]?(?P<after>[a-zµμ/*×]++)(?!\ *[:=]))?"
     )
     found = [
         (float(match["value"].replace(",", ".")), plain(match["before"] or match["after"] or ""))
