@@ -26,7 +26,7 @@ def begin_races():
     heading("Work", "ddcnn", "Fastest peer", "Peer's time ÷ ddcnn's")
 
 
-def race(work, ours, theirs, turns=3):
+def race(work, ours, theirs, turns=15):
     """`theirs` maps a name to each peer or setting. The fastest of them is the one compared."""
     begin_races()
     own, *others = seconds(ours, *theirs.values(), turns=turns)
@@ -69,7 +69,7 @@ def network(data, scratch):
         for batch in (64, 256, 1024)
         for xla in (False, True)
     }
-    race("Run Table 1 on 8,192 frames", partial(predictor, x), runs, 5)
+    race("Run Table 1 on 8,192 frames", partial(predictor, x), runs)
 
 
 def model(data, scratch):
@@ -105,7 +105,7 @@ def files(data, scratch):
     for suffix, (name, bare) in BARE.items():
         WRITERS[suffix](path := scratch / f"200{suffix}", samples)
         ours = partial(ddcnn.read, path, sample_rate=RATE)
-        race(f"Read 200 s of 4 channels, {suffix}", ours, {name: partial(bare, path)}, 15)
+        race(f"Read 200 s of 4 channels, {suffix}", ours, {name: partial(bare, path)})
 
 
 def start(data, scratch):
