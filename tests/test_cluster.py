@@ -6,7 +6,7 @@ import signal
 
 import pytest
 import soundfile
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, WorkerPlugin
 from synthetic import RATE, hum, hums
 from typer.testing import CliRunner
 
@@ -23,20 +23,25 @@ def cluster():
         yield client
 
 
-def test_folds_give_the_same_scores_even_when_a_worker_is_killed(cluster):
-    data, killed = hums(repeats=5), []
+def test_folds_give_the_same_scores_even_when_a_worker_is_killed(cluster, tmp_path):
+    data, killed = hums(repeats=5), tmp_path / "killed"
 
-    def kill_one(task, done):
-        if done and not killed:
-            busy = max(cluster.processing().items(), key=lambda each: len(each[1]))
-            killed.append(len(busy[1]))
-            os.kill(pids[busy[0]], signal.SIGKILL)
+    class KillOnce(WorkerPlugin):
+        """Dies as it starts its third job, by when it has finished a fold."""
 
-    pids = cluster.run(os.getpid)
+        started = 0
+
+        def transition(self, key, start, finish, **_):
+            self.started += finish == "executing"
+            if self.started == 3 and not killed.exists():
+                killed.touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+
+    cluster.register_plugin(KillOnce())
     options = {"models": ["auto", "cnn"], "steps": 20}
-    remote = ddcnn.evaluate(data, cluster=cluster.scheduler.address, progress=kill_one, **options)
+    remote = ddcnn.evaluate(data, cluster=cluster.scheduler.address, **options)
     local = ddcnn.evaluate(data, workers=2, **options)
-    assert killed[0] > 0
+    assert killed.exists()
     assert remote.scores == local.scores
     assert remote.results["cnn"]["histories"] == local.results["cnn"]["histories"]
 
