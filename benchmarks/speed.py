@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,15 +20,11 @@ from timing import command, heading, process, row, seconds, shown
 
 import ddcnn
 
-
-@cache
-def begin_races():
-    heading("Work", "ddcnn", "Fastest peer", "Peer's time ÷ ddcnn's")
+RACES = "Work", "ddcnn", "Fastest peer", "Peer's time ÷ ddcnn's"
 
 
 def race(work, ours, theirs, turns=15):
     """`theirs` maps a name to each peer or setting. The fastest of them is the one compared."""
-    begin_races()
     own, *others = seconds(ours, *theirs.values(), turns=turns)
     best, name = min(zip(others, theirs, strict=True))
     row(work, shown(own), f"{name}: {shown(best)}", f"{best / own:.2f}×")
@@ -40,6 +36,7 @@ def network(data, scratch):
     from ddcnn.training.network import Frames, Trainer
     from ddcnn.training.options import Options
 
+    heading(*RACES)
     rng = np.random.default_rng(0)
     x, y = rng.normal(size=(8192, 1, 80)).astype(np.float32), rng.integers(5, size=8192)
     steps_last = x.reshape(-1, 80, 1)
@@ -73,6 +70,7 @@ def network(data, scratch):
 
 
 def model(data, scratch):
+    heading(*RACES)
     for name in ("pump", "cwru"):
         manifest = data / name / "manifest.csv"
 
@@ -101,6 +99,7 @@ def model(data, scratch):
 
 
 def files(data, scratch):
+    heading(*RACES)
     samples = np.random.default_rng(0).normal(size=(4, 200 * RATE))
     for suffix, (name, bare) in BARE.items():
         WRITERS[suffix](path := scratch / f"200{suffix}", samples)
@@ -109,6 +108,7 @@ def files(data, scratch):
 
 
 def start(data, scratch):
+    heading(*RACES)
     trained, short = scratch / "m.ddcnn", scratch / "short.wav"
     WRITERS[".wav"](short, np.random.default_rng(0).normal(size=(1, RATE)))
     command("train", data / "cwru", "-o", trained)
